@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} CACHE STRING "")
+endif()
+# -O3 builds slower and runs no faster: the hot loops are in the libraries.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+
+project(Outfall VERSION 0.1.0 LANGUAGES CXX)
+
+option(OUTFALL_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+if(OUTFALL_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+endif()
+
+include(cmake/Parts.cmake)
+
+foreach(part base api store ledger engine format codec sink connectors/files connectors/kafka config cli)
+  add_subdirectory(src/${part})
+endforeach()

@@ -1,0 +1,38 @@
+# What every target of ours is compiled with.
+add_library(outfall_settings INTERFACE)
+target_include_directories(outfall_settings INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+# Designated initialisers leave the other members at their defaults on purpose.
+target_compile_options(outfall_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 warns falsely inside std::string and std::optional once it optimises.
+target_compile_options(outfall_settings INTERFACE
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+target_link_libraries(outfall_settings INTERFACE fmt::fmt Threads::Threads)
+
+# outfall_part(NAME [USES target...] [TESTS_USE target...] [EXCLUDE regex])
+# Makes the library outfall_NAME from the sources in and below this folder, and the program NAME_test
+# from the *_test.cc files and the testing/ folders among them.
+function(outfall_part name)
+  cmake_parse_arguments(PART "" "EXCLUDE" "USES;TESTS_USE" ${ARGN})
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cc *.h)
+  if(PART_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX ${PART_EXCLUDE})
+  endif()
+  set(tests ${sources})
+  set(test_pattern "_test\\.cc$|(^|/)testing/")
+  list(FILTER tests INCLUDE REGEX ${test_pattern})
+  list(FILTER sources EXCLUDE REGEX ${test_pattern})
+
+  add_library(outfall_${name} STATIC ${sources})
+  target_link_libraries(outfall_${name} PUBLIC outfall_settings PRIVATE ${PART_USES})
+  target_compile_options(outfall_${name} PRIVATE -Werror)
+
+  if(OUTFALL_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_link_libraries(${name}_test PRIVATE
+      outfall_${name} ${PART_USES} ${PART_TESTS_USE} GTest::gmock GTest::gtest_main rapidcheck)
+    # Tests spend their time in the code under test; optimising them only slows the build.
+    target_compile_options(${name}_test PRIVATE -O0)
+    add_test(NAME ${name} COMMAND ${name}_test)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=20270102")
+  endif()
+endfunction()

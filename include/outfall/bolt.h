@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "outfall/task.h"
+
+namespace outfall {
+
+class Destination;
+class RunScope;
+struct Output;
+
+// The end of a batch, which is the unit of commit.
+struct Boundary {
+  enum class Cause {
+    requested,  // A task asked for it.
+    scheduled,  // `commit_every` has passed.
+    last,       // The run is ending.
+  };
+  std::uint64_t batch = 0;
+  Cause cause = Cause::scheduled;
+};
+
+class BoltContext : public TaskContext {
+ public:
+  // The block to add a tuple to that stems from `anchor`, a tuple of the block being executed. Its
+  // values may point into that block.
+  virtual Value* emit(const Tuple& anchor, std::size_t stream = 0) = 0;
+  // Has `wake` called at about that time, unless an earlier call is due.
+  virtual void wake_at(Clock::time_point time) = 0;
+
+  // For sinks: the run that their staged output belongs to.
+  virtual RunScope& run() = 0;
+  // For sinks, from `finish_batch`: `make_durable` is called on another thread while the next batch flows.
+  // It returns once the batch's output would survive a power cut, or throws.
+  virtual void stage(std::function<std::vector<Output>()> make_durable) = 0;
+};
+
+// One task of a bolt, taking whole blocks. Calls never overlap, but may come on different threads. After
+// any exception the task is destroyed, and a fresh one gets all that was not committed.
+class BlockBolt {
+ public:
+  virtual ~BlockBolt() = default;
+  virtual void execute(const Block& input) = 0;
+  virtual void wake() {}
+  // All of the batch has arrived, and nothing of the next. What it emits belongs to the batch.
+  virtual void finish_batch(const Boundary& /*boundary*/) {}
+};
+
+// A bolt component: checked options, from which tasks are made. Making one touches no server.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // Its own streams. A usage Error if it cannot work on these inputs.
+  [[nodiscard]] virtual std::vector<Stream> streams(std::span<const Stream* const> inputs) const = 0;
+  // Empty: as many tasks as its first input has, so that each is chained to one of those.
+  [[nodiscard]] virtual std::optional<int> default_parallelism() const { return {}; }
+  // The longest time between commits that suits it, for a topology that gives no `commit_every`.
+  [[nodiscard]] virtual std::optional<Duration> commit_interval() const { return {}; }
+  // Not null for a committing sink.
+  [[nodiscard]] virtual Destination* destination() { return nullptr; }
+  [[nodiscard]] virtual std::unique_ptr<BlockBolt> make_task(BoltContext& context) = 0;
+};
+
+}  // namespace outfall

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "outfall/task.h"
+
+namespace outfall {
+
+// Something durable that a sink has staged, as the commit records it.
+struct Output {
+  std::string sink;    // Filled in by the engine.
+  std::string staged;  // Its name in the run's staging place.
+  std::string name;    // Its final name, relative to the destination.
+  std::uint64_t length = 0;
+  std::uint32_t crc32c = 0;
+  std::uint64_t records = 0;
+  bool open = false;     // It outlives this commit, which covers only its first `length` bytes.
+  bool visible = false;  // It already has its final name.
+
+  bool operator==(const Output&) const = default;
+};
+
+// One attempt at running a topology. It ends with its process, or at the first error.
+struct RunId {
+  std::string ledger;
+  std::string run;
+};
+
+// A sink's reminder of something that it made visible before any commit covered it.
+struct Note {
+  std::string staged;
+  std::string text;
+};
+
+// What a sink's tasks need of their run. Safe on any thread; the calls wait for the ledger's store.
+class RunScope {
+ public:
+  virtual ~RunScope() = default;
+
+  [[nodiscard]] virtual const RunId& id() const = 0;
+  // A number, counting from 1, that no other call in any run of this ledger gets for that counter.
+  virtual std::int64_t reserve(std::string_view counter) = 0;
+  // Stores a note until a commit closes the output with that staged name, or `recover` is given it.
+  virtual void note(const Note& note) = 0;
+};
+
+// The committing side of a sink. Any worker may repeat any call for any run, also at the same time as
+// another worker, and also while that run's process is only paused. Safe on any thread.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  [[nodiscard]] virtual Address address() const = 0;
+  // Tries each address and permission, and leaves nothing behind.
+  virtual void check() = 0;
+  // What shows that a ledger other than this one (empty if there is none yet) has landed here, if anything.
+  virtual std::string find_foreign_output(std::string_view ledger) = 0;
+  // Called once at the start. Returns the runs of this ledger that have something staged here.
+  virtual std::vector<std::string> open(std::string_view ledger) = 0;
+
+  // Gives committed outputs, none of them open, their final names.
+  virtual void publish(const RunId& run, std::span<const Output> outputs) = 0;
+  // For a run that can commit no more: cuts the open outputs of its last commit back to their committed
+  // length, publishes them with the rest, and withdraws what was noted but is not among them.
+  virtual void recover(const RunId& run, std::span<const Output> outputs, std::span<const Note> notes) = 0;
+  // Deletes all that the run still has staged.
+  virtual void discard(const RunId& run) = 0;
+  // Runs the user's actions on published outputs.
+  virtual void announce(std::span<const Output> outputs) = 0;
+};
+
+}  // namespace outfall

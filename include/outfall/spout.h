@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "outfall/task.h"
+
+namespace outfall {
+
+// How far a split has been read.
+struct Position {
+  std::int64_t offset = 0;   // The first thing not yet read.
+  std::string detail;        // Text that the spout needs to resume, or to tell that the source was replaced.
+  std::int64_t time_ms = 0;  // The source time of the last record read; zero if unknown.
+
+  bool operator==(const Position&) const = default;
+};
+
+// By split name.
+using Positions = std::map<std::string, Position, std::less<>>;
+
+// An ordered piece of a source, such as a Kafka partition or a file, as one task is reading it.
+class Split {
+ public:
+  Split(std::string source, std::string name, std::optional<Position> position)
+      : source_(std::move(source)), name_(std::move(name)), position_(std::move(position)) {}
+
+  [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // After all that this task has emitted from it. Empty if it has never been read.
+  [[nodiscard]] const std::optional<Position>& position() const { return position_; }
+
+ private:
+  friend class SplitTracker;
+  std::string source_;
+  std::string name_;
+  std::optional<Position> position_;
+};
+
+using SplitPtr = std::shared_ptr<Split>;
+
+// Claims are not exclusive. If two tasks or workers read the same stretch of a split, the ledger takes
+// the first commit and the other task is rewound, so sharing work out badly costs time and nothing else.
+// Split names and details may be any bytes.
+class SpoutContext : public TaskContext {
+ public:
+  // With --drain: end once all that was there at the start has been read.
+  [[nodiscard]] virtual bool draining() const = 0;
+  // Stable text that tells this ledger from every other, fit for the name of a consumer group.
+  [[nodiscard]] virtual const std::string& ledger_key() const = 0;
+  // Whether no other worker seemed to be alive at the start.
+  [[nodiscard]] virtual bool alone() const = 0;
+
+  // Reads what other workers have committed since. `committed` and `claim` answer from memory.
+  virtual void refresh() = 0;
+  // The ledger's positions for this spout, or for one of its splits.
+  [[nodiscard]] virtual Positions committed() const = 0;
+  [[nodiscard]] virtual std::optional<Position> committed(std::string_view split) const = 0;
+  // Commits first positions at once, unless one of those splits already has one.
+  virtual void pin(const Positions& starts) = 0;
+
+  // The split at the position to read on from: this task's own if that is uncommitted, else the ledger's.
+  virtual SplitPtr claim(std::string_view split) = 0;
+  // Call before `next` returns, for each split that it emitted from or skipped over. All that one call of
+  // `next` emits and advances is committed together, or not at all.
+  virtual void advance(const SplitPtr& split, Position to) = 0;
+  // Whether all that this task has advanced over is committed.
+  [[nodiscard]] virtual bool settled() const = 0;
+
+  // For the progress bar, from a task that will end: how much it has read, of how much, in any one unit.
+  virtual void report_progress(std::uint64_t done, std::uint64_t total) = 0;
+  // Logs a fault that leaves part of the source unread. The rest goes on landing; the exit status is 1.
+  virtual void report_failure(std::string_view message) = 0;
+};
+
+// Adds a source record to a block, with a copy of its bytes as the first field. Returns its fields.
+inline Value* add_record(Block& block, const SplitPtr& split, std::int64_t position, std::int64_t time_ms,
+                         std::string_view bytes) {
+  block.hold(split);
+  bytes = block.keep(bytes);
+  Value* fields = block.add(block.keep(Origin{split.get(), position, time_ms, bytes}));
+  fields[0] = Value(bytes);
+  return fields;
+}
+
+// One task of a source. All calls come on one thread, which is the task's own. An `unavailable` Error is
+// waited out and followed by `rewind`; any other exception stops the run. Neither loses anything.
+class Spout {
+ public:
+  enum class Next {
+    more,  // Call again at once.
+    idle,  // Nothing now: call again after a short pause.
+    done,  // The source has ended. `committed` is still called.
+  };
+
+  virtual ~Spout() = default;
+  // Errors here, of any kind, stop the start.
+  virtual void open(SpoutContext& context) = 0;
+  // Emits about one block. It may wait for input, but briefly: batches end only between calls.
+  virtual Next next() = 0;
+  // These positions are durable: the source may be told.
+  virtual void committed(const Positions& /*positions*/) {}
+  // All that was uncommitted is dropped, and every SplitPtr is stale: claim again and read on from there.
+  // The last batch may have been committed without a call to `committed`.
+  virtual void rewind() = 0;
+};
+
+// How far a split's position is behind its source.
+struct Lag {
+  std::int64_t records = 0;
+  std::int64_t time_ms = 0;  // The age of the oldest record that has not landed.
+};
+
+// A spout component: checked options, from which tasks are made. Making one touches no server.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual std::vector<Stream> streams() const = 0;
+  [[nodiscard]] virtual Address address() const = 0;
+  [[nodiscard]] virtual int default_parallelism() const { return 1; }
+  [[nodiscard]] virtual std::unique_ptr<Spout> make_task() = 0;
+
+  // Tries each address and permission, and changes nothing.
+  virtual void check() = 0;
+  // For the splits that it can tell, whether or not they have a position yet.
+  [[nodiscard]] virtual std::map<std::string, Lag> lag(const Positions& /*positions*/) { return {}; }
+  // The position that a user's `outfall seek SPLIT --to WHERE` means.
+  [[nodiscard]] virtual Position locate(std::string_view split, const Position& current,
+                                        std::string_view where) = 0;
+};
+
+}  // namespace outfall

@@ -1,0 +1,1 @@
+outfall_part(api USES outfall_base)

@@ -1,0 +1,2 @@
+outfall_part(files USES outfall_store outfall_api outfall_base)
+set_target_properties(outfall_files PROPERTIES LINKER_LANGUAGE CXX)

@@ -1,0 +1,2 @@
+outfall_part(engine USES outfall_ledger outfall_store outfall_api outfall_base)
+set_target_properties(outfall_engine PROPERTIES LINKER_LANGUAGE CXX)

@@ -1,0 +1,2 @@
+outfall_part(ledger USES outfall_store outfall_base)
+set_target_properties(outfall_ledger PROPERTIES LINKER_LANGUAGE CXX)

@@ -1,0 +1,2 @@
+outfall_part(sink USES outfall_store outfall_api outfall_base)
+set_target_properties(outfall_sink PROPERTIES LINKER_LANGUAGE CXX)
