@@ -1,0 +1,76 @@
+#include "store/store.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "store/local/local_store.h"
+
+namespace outfall {
+namespace {
+
+// Empty for a plain path. Hadoop also writes its URLs with one slash, as in file:/data.
+std::string scheme_of(std::string_view url) {
+  const std::size_t end = url.find_first_of(":/");
+  if (end == std::string_view::npos || !url.substr(end).starts_with(":/")) return "";
+  return lower_case(url.substr(0, end));
+}
+
+}  // namespace
+
+std::string Location::operator/(std::string_view relative) const {
+  if (relative.empty()) return path;
+  return fmt::format("{}/{}", path == "/" ? "" : path, relative);
+}
+
+Location open_store(std::string_view url, const StoreOptions& /*options*/) {
+  if (url.empty() || url.find('\0') != std::string_view::npos) {
+    fail(Error::Kind::usage, "a path or URL can be neither empty nor hold a zero byte");
+  }
+  const std::string scheme = scheme_of(url);
+  if (scheme.empty()) return open_local(url);
+
+  std::string_view path = url.substr(scheme.size() + 1);
+  std::string_view authority;
+  if (path.starts_with("//")) {
+    const std::size_t end = std::min(path.find('/', 2), path.size());
+    authority = path.substr(2, end - 2);
+    path = end == path.size() ? "/" : path.substr(end);
+  }
+  if (scheme == "file") {
+    if (authority.empty() || authority == "localhost") return open_local(path);
+    fail(Error::Kind::usage, "a file URL names no host: write file:///absolute/path, or a plain path");
+  }
+  fail(Error::Kind::usage, "unknown kind of URL '{}://': {}", scheme, suggest(scheme, {"file", "hdfs"}));
+}
+
+std::string read_file(Store& store, const std::string& path) {
+  const auto reader = store.open(path, 0);
+  Buffer contents;
+  constexpr std::size_t piece = 64 << 10;
+  while (const std::size_t count = reader->read(contents.room(piece), piece)) {
+    contents.resize(contents.size() + count);
+  }
+  return std::string(contents.view());
+}
+
+void write_file(Store& store, const std::string& path, std::string_view contents) {
+  const auto writer = store.create(path);
+  writer->append(contents);
+  writer->close();
+}
+
+std::vector<FileInfo> list_if_present(Store& store, const std::string& directory) {
+  std::vector<FileInfo> entries;
+  unless(Error::Kind::not_found, [&] { entries = store.list(directory); });
+  return entries;
+}
+
+std::string parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return std::string(slash == 0 || slash == std::string_view::npos ? "/" : path.substr(0, slash));
+}
+
+bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
+
+}  // namespace outfall
