@@ -1,0 +1,157 @@
+"""Lands a Kafka topic in HDFS as lines.
+
+A peer is the class NameLand in bench/peers/name. Its arguments are TOPIC RECORDS DIRECTORY, once
+for each landing, and its options are system properties. It prints `started` at a landing's first
+record, and `finished` when the last file is final.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from devtools.hdfs import Hdfs
+from devtools.paths import ROOT
+
+from ..measure import MB, Cost, RunError, last_stretch, whole_process
+from ..model import CPU, OUTFALL, PEAK, SPEED, STORED, Entrant, Scenario, Target
+from ..testbed import USER, Output, Testbed, Topic, TopicSpec, java
+
+PEERS = ROOT / "bench" / "peers"
+PEER_JVM = ("-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-XX:+UseTransparentHugePages")
+FILE_BYTES = 128 * MB  # Outfall's default.
+SYNC_RECORDS = 1000
+
+LOGS = TopicSpec("logs")
+TENTH = TopicSpec("logs", share=0.1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Landing(Scenario):
+    topic: TopicSpec = LOGS
+    codec: str | None = None
+    sync: str | None = None
+    on_disk: bool = False
+    partition: str | None = None  # Outfall only.
+    from_topology: bool = False  # Outfall only.
+    gzip_level: str | None = None  # Flink only.
+
+    @property
+    def topics(self) -> Sequence[TopicSpec]:
+        return (self.topic, self._rehearsal, LOGS)
+
+    def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
+        hdfs = _warm_hdfs(bed, self.on_disk)
+        topic = bed.topic(self.topic)
+        with bed.destination(hdfs) as parent:
+            url = f"{parent}/timed"
+            if system == OUTFALL:
+                cost = whole_process(self._outfall(bed, topic, url), bed.servers(hdfs))
+            else:
+                landings = {f"{parent}/rehearsal": bed.topic(self._rehearsal), url: topic}
+                command = self.peer(bed, system, parallelism, landings)
+                cost = last_stretch(command, bed.servers(hdfs))
+            output = bed.read_back(url)
+        if (output.records, output.bytes) != (topic.records, topic.bytes):
+            raise RunError(f"read back {output}, but the source is {topic}")
+        return cost, output
+
+    def peer(
+        self, bed: Testbed, system: str, parallelism: int | None, landings: dict[str, Topic]
+    ) -> list[str]:
+        properties = {
+            "brokers": bed.kafka.brokers,
+            "parallelism": parallelism,
+            "file.bytes": FILE_BYTES,
+            "codec": self.codec,
+            "gzip.level": self.gzip_level,
+            "sync.mode": self.sync,
+            "sync.records": self.sync and SYNC_RECORDS,
+        }
+        options = [f"-D{name}={value}" for name, value in properties.items() if value]
+        return [
+            *java(PEERS / system, *PEER_JVM, *options, resources=PEERS / "conf"),
+            f"{system.capitalize()}Land",
+            *(word for url, t in landings.items() for word in (t.name, str(t.records), url)),
+        ]
+
+    @property
+    def _rehearsal(self) -> TopicSpec:
+        """What a peer lands first, so that its JIT compiler has done its work."""
+        return replace(self.topic, share=self.topic.share / 10)
+
+    def _outfall(self, bed: Testbed, topic: Topic, url: str) -> list[str]:
+        brokers = bed.kafka.brokers
+        if self.from_topology:
+            values = {"brokers": brokers, "topic": topic.name, "url": url, "user": USER}
+            settings = [word for k, v in values.items() for word in ("--set", f"{k}={v}")]
+            topology = str(Path(__file__).with_suffix(".yaml"))
+            return [bed.outfall, "run", topology, *settings, "--drain"]
+        options = {
+            "--user": USER,
+            "--codec": self.codec,
+            "--partition": self.partition,
+            "--sync": self.sync and f"records={SYNC_RECORDS},mode={self.sync}",
+        }
+        flags = [word for flag, value in options.items() if value for word in (flag, value)]
+        return [bed.outfall, "land", f"kafka://{brokers}/{topic.name}", url, *flags, "--drain"]
+
+
+@cache
+def _warm_hdfs(bed: Testbed, on_disk: bool) -> Hdfs:
+    """The cluster, after an untimed landing that warms it and the broker."""
+    hdfs = bed.hdfs(on_disk=on_disk)
+    landing = Landing(name="warm-up", entrants=(), sync="hflush")
+    topic = bed.topic(TENTH if on_disk else LOGS)
+    with bed.destination(hdfs) as url:
+        whole_process(landing.peer(bed, "loop", 2, {url: topic}), {})
+    return hdfs
+
+
+_OUTFALL = Entrant(OUTFALL)
+_FLINK = Entrant("flink", (1, 2))
+_FLINK_ONCE = Entrant("flink", (2,), once=True)
+_SYNCING_LOOP = Entrant("loop", (2, 4))
+_ALL_THREE = (_FLINK_ONCE, Entrant("loop", (2,)), _OUTFALL)
+
+SCENARIOS = (
+    Landing(name="plain", entrants=(_FLINK, Entrant("loop", (1, 2)), _OUTFALL)),
+    Landing(name="hourly", entrants=(_OUTFALL,), partition="hour"),
+    Landing(name="snappy", entrants=(_FLINK, _OUTFALL), codec="snappy"),
+    Landing(name="gzip", entrants=(_FLINK_ONCE, _OUTFALL), codec="gzip"),
+    Landing(name="hflush", entrants=(_SYNCING_LOOP, _OUTFALL), sync="hflush"),
+    Landing(name="hsync", entrants=(_SYNCING_LOOP, _OUTFALL), sync="hsync"),
+    Landing(name="tenth", entrants=(Entrant("flume", (2,), once=True), _OUTFALL), topic=TENTH),
+    Landing(name="topology", entrants=(_OUTFALL,), from_topology=True, once=True),
+    Landing(
+        name="gzip-level-1", entrants=(_FLINK_ONCE,), codec="gzip", gzip_level="BEST_SPEED"
+    ),
+    *(
+        Landing(name=spec.name, entrants=_ALL_THREE, topic=spec, once=True)
+        for spec in (
+            TopicSpec("50-bytes", share=0.25, record_bytes=50),
+            TopicSpec("10-kb", share=0.25, record_bytes=10 << 10),
+            TopicSpec("lz4-topic", share=0.25, compression="lz4"),
+            TopicSpec("zstd-topic", share=0.25, compression="zstd"),
+        )
+    ),
+    Landing(name="disk", entrants=_ALL_THREE, on_disk=True, once=True),
+)
+
+_EVERY_PEER = {"flink": "plain", "loop": "plain", "flume": "tenth"}
+
+TARGETS = (
+    Target("Speed against Flink, plain", "plain", SPEED, 2, {"flink": "plain"}),
+    Target("Speed against Flink, snappy", "snappy", SPEED, 2, {"flink": "snappy"}),
+    Target("Speed against Flink, gzip", "gzip", SPEED, 4, {"flink": "gzip"}),
+    Target("Output size against Flink, gzip", "gzip", STORED, 1.15, {"flink": "gzip"}),
+    Target("CPU per GB against Flink", "plain", CPU, 1 / 4, {"flink": "plain"}),
+    Target("CPU per GB against the leanest peer", "plain", CPU, 1 / 2, _EVERY_PEER),
+    Target("Speed against the Java loop, hflush", "hflush", SPEED, 2, {"loop": "hflush"}),
+    Target("Speed against the Java loop, hsync", "hsync", SPEED, 2, {"loop": "hsync"}),
+    Target("Speed of hourly partitions against none", "hourly", SPEED, 0.95, {OUTFALL: "plain"}),
+    *(
+        Target(f"Peak memory, {name}", name, PEAK, 300)
+        for name in ("tenth", "plain", "hourly", "snappy", "gzip", "hflush", "hsync")
+    ),
+)

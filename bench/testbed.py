@@ -1,0 +1,177 @@
+"""The private servers, their topics and the reader of output, each started on first use."""
+
+import contextlib
+import dataclasses
+import fcntl
+import hashlib
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from devtools.hdfs import Hdfs
+from devtools.kafka import Kafka
+from devtools.maven import class_path
+from devtools.paths import BUILD, ROOT
+
+from .measure import MB, RunError
+
+WORK = BUILD / "bench"
+TOOLS = ROOT / "bench" / "tools"
+USER = "flume"
+SERVER_JVM = ("-XX:+UseParallelGC", "-Xms1g", "-Xmx1g")
+
+
+@dataclass(frozen=True)
+class TopicSpec:
+    name: str
+    share: float = 1  # Of the benchmark's size.
+    record_bytes: int = 0  # 0 leaves lines at their natural length.
+    compression: str = "none"
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    records: int
+    bytes: int  # As lines: each value and a line break.
+
+
+@dataclass(frozen=True)
+class Output:
+    records: int
+    bytes: int
+    stored_bytes: int
+    files: int
+
+
+def java(module: Path, *options: str, resources: Path | None = None) -> list[str]:
+    """The start of a command line that runs a class of this Maven module as USER."""
+    return [
+        *("java", *options, f"-DHADOOP_USER_NAME={USER}", "-Djava.net.preferIPv4Stack=true"),
+        *("-cp", f"{resources or module}:{class_path(module)}"),
+    ]
+
+
+class Testbed(contextlib.ExitStack):
+    """Leaving it stops the servers and deletes everything but the topics."""
+
+    def __init__(self, outfall: Path, megabytes: int) -> None:
+        super().__init__()
+        self.outfall = str(outfall.resolve())
+        self.megabytes = megabytes
+        self._clusters: dict[Path, Hdfs] = {}
+        self._serial = itertools.count()
+        WORK.mkdir(parents=True, exist_ok=True)
+        try:
+            fcntl.flock(
+                self.enter_context((WORK / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB
+            )
+        except BlockingIOError:
+            sys.exit("another benchmark is running in this checkout; wait for it to end")
+
+    @cached_property
+    def kafka(self) -> Kafka:
+        # No wait for more members, as in the server.properties that Kafka ships.
+        settings = {"group.initial.rebalance.delay.ms": "0", "socket.send.buffer.bytes": "-1"}
+        kafka = Kafka(WORK / "kafka", settings=settings, jvm_options=SERVER_JVM)
+        kafka.stop()  # A benchmark that was killed leaves its broker behind.
+        self.enter_context(kafka)
+        self.callback(kafka.broker.stop)  # After a clean stop, the next start checks no segments.
+        return kafka
+
+    def topic(self, spec: TopicSpec) -> Topic:
+        """Fills the topic unless this generator already has, and reads it into the page cache."""
+        size = int(self.megabytes * spec.share * MB)
+        name = f"{spec.name}-{size // MB}"
+        arguments = [name, str(size), str(spec.record_bytes), spec.compression]
+        sources = b"".join((TOOLS / f).read_bytes() for f in ("Preload.java", "LogLines.java"))
+        recipe = hashlib.sha256(repr(arguments).encode() + sources).hexdigest()
+        note = self.kafka.directory / f"{name}.json"
+        if not note.exists() or json.loads(note.read_text())["recipe"] != recipe:
+            print(f"filling the topic {name}", file=sys.stderr)
+            note.unlink(missing_ok=True)
+            command = [*java(TOOLS, "-XX:+UseSerialGC"), "Preload", self.kafka.brokers, *arguments]
+            filled = Topic(name, *map(int, subprocess.check_output(command).split()))
+            note.write_text(json.dumps({"recipe": recipe, "topic": dataclasses.asdict(filled)}))
+            os.sync()
+        for segment in self.kafka.directory.glob(f"data/{name}-[0-9]/*.log"):
+            with segment.open("rb") as source, open(os.devnull, "wb") as nowhere:
+                while os.sendfile(nowhere.fileno(), source.fileno(), None, 64 * MB):
+                    pass
+        return Topic(**json.loads(note.read_text())["topic"])
+
+    def hdfs(self, *, on_disk: bool) -> Hdfs:
+        """An empty cluster with one DataNode."""
+        parent = WORK if on_disk else Path("/dev/shm")
+        if parent not in self._clusters:
+            directory = self.scratch(parent)
+            settings = {
+                # Every system's blocks are durable by the time that its clock stops.
+                "dfs.datanode.synconclose": "true",
+                "dfs.namenode.redundancy.interval.seconds": "1",
+                "io.file.buffer.size": str(128 << 10),
+            }
+            cluster = Hdfs(directory, settings=settings, jvm_options=SERVER_JVM)
+            self._clusters[parent] = self.enter_context(cluster)
+        return self._clusters[parent]
+
+    def servers(self, hdfs: Hdfs) -> dict[str, int]:
+        """The process ids of the daemons that a landing keeps busy."""
+        pids = {}
+        for daemon in (self.kafka.broker, *hdfs.daemons):
+            if not (pid := daemon.pid):
+                raise RunError(f"{daemon.name} has stopped; see {daemon.log}")
+            pids[daemon.name] = pid
+        return pids
+
+    def scratch(self, parent: Path = WORK) -> Path:
+        directory = Path(tempfile.mkdtemp(prefix="outfall-bench-", dir=parent))
+        self.callback(shutil.rmtree, directory)
+        return directory
+
+    @contextlib.contextmanager
+    def destination(self, hdfs: Hdfs) -> Iterator[str]:
+        """A new directory's URL. On leaving, it is deleted and the DataNode has freed it."""
+        url = f"{hdfs.url}/logs/{hdfs.directory.name}-{next(self._serial)}"
+        try:
+            yield url
+        finally:
+            self._free(hdfs, url)
+
+    def read_back(self, url: str) -> Output:
+        return Output(*map(int, self._ask(f"count {url}").split()))
+
+    def _free(self, hdfs: Hdfs, url: str) -> None:
+        self._ask(f"delete {url}")
+        deadline = time.monotonic() + 30
+        while any(f.startswith("blk_") for *_, files in os.walk(hdfs.directory) for f in files):
+            if time.monotonic() > deadline:
+                raise RunError(f"the DataNode keeps blocks after {url} was deleted")
+            time.sleep(0.1)
+
+    def _ask(self, request: str) -> str:
+        assert self._reader.stdin
+        assert self._reader.stdout
+        print(request, file=self._reader.stdin, flush=True)
+        answer: str = self._reader.stdout.readline().strip()
+        if not answer or answer.startswith("error"):
+            raise RunError(f"{request}: {answer or 'the reader has stopped'}")
+        return answer
+
+    @cached_property
+    def _reader(self) -> subprocess.Popen[str]:
+        command = [*java(TOOLS, "-XX:+UseSerialGC", "-Xmx512m"), "ReadBack"]
+        # In a session of its own, Ctrl-C leaves it alive for the clean-up.
+        pipe = subprocess.PIPE
+        return self.enter_context(
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
+        )
