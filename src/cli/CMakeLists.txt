@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(mimalloc REQUIRED)
+
+outfall_part(cli EXCLUDE "^main\\.cc$" USES
+  outfall_config outfall_engine outfall_ledger outfall_store outfall_api outfall_base
+  CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(outfall_program main.cc)
+set_target_properties(outfall_program PROPERTIES
+  OUTPUT_NAME outfall RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(outfall_program PRIVATE OUTFALL_VERSION="${PROJECT_VERSION}")
+target_compile_options(outfall_program PRIVATE -Werror)
+# mimalloc comes first, so that its malloc is the one that shared libraries such as librdkafka find.
+target_link_libraries(outfall_program PRIVATE
+  mimalloc outfall_cli outfall_kafka outfall_files outfall_sink outfall_codec)

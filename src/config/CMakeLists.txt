@@ -1,0 +1,3 @@
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+
+outfall_part(config USES outfall_api outfall_base PkgConfig::yaml)

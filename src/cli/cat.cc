@@ -1,0 +1,127 @@
+#include "base/fail.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "store/store.h"
+
+namespace outfall::cli {
+namespace {
+
+// Prints files through one buffer, so that many small ones still make large writes.
+class Printer {
+ public:
+  explicit Printer(const Registry& registry) : registry_(registry) {
+    buffer_.reserve(512 << 10);
+    for (const CodecType& type : registry.codecs) {
+      const auto& codec = codecs_[&type] = type.make({});
+      if (!codec->index_suffix().empty()) index_endings_.push_back(type.extension + codec->index_suffix());
+    }
+  }
+
+  void print_url(const Location& place) {
+    const auto info = place.store->stat(place.path);
+    if (!info) return report(fmt::format("{}: no such file or directory", place.url()));
+    info->directory ? print_directory(place) : print_file(place);
+  }
+
+  Exit finish() {
+    flush();
+    return failed_ ? Exit::failed : Exit::done;
+  }
+
+ private:
+  void print_directory(const Location& directory) {
+    std::vector<FileInfo> entries;
+    attempt(directory, [&] { entries = directory.store->list(directory.path); });
+    for (const FileInfo& entry : entries) {
+      if (is_hidden(entry.name) || is_index(entry.name)) continue;
+      const Location place{directory.store, directory / entry.name};
+      entry.directory ? print_directory(place) : print_file(place);
+    }
+  }
+
+  void print_file(const Location& file) {
+    std::unique_ptr<Reader> reader;
+    bool more = attempt(file, [&] {
+      reader = file.store->open(file.path, 0);
+      if (const CodecType* type = registry_.codec_of_file(file.path)) {
+        reader = codecs_.at(type)->decompress(std::move(reader));
+      }
+    });
+    while (more) {
+      if (buffer_.size() >= buffer_.capacity() / 2) flush();
+      std::size_t count = 0;
+      attempt(file, [&] {
+        count = reader->read(buffer_.data() + buffer_.size(), buffer_.capacity() - buffer_.size());
+      });
+      buffer_.resize(buffer_.size() + count);
+      more = count > 0;
+    }
+  }
+
+  // One bad file does not keep the others from being printed, but a lost server would fail each in turn.
+  template <class Action>
+  bool attempt(const Location& place, Action action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::unavailable) throw;
+      const std::string_view cause = error.what();
+      // A store names the file; a codec cannot.
+      report(cause.find(place.path) == std::string_view::npos ? fmt::format("{}: {}", place.url(), cause)
+                                                              : std::string(cause));
+      return false;
+    }
+  }
+
+  [[nodiscard]] bool is_index(std::string_view name) const {
+    return std::ranges::any_of(index_endings_,
+                               [&](const std::string& ending) { return name.ends_with(ending); });
+  }
+
+  void report(std::string_view message) {
+    flush();
+    tell_error(message);
+    failed_ = true;
+  }
+
+  void flush() {
+    print(buffer_.view());
+    buffer_.resize(0);
+  }
+
+  const Registry& registry_;
+  std::map<const CodecType*, std::shared_ptr<const Codec>> codecs_;
+  std::vector<std::string> index_endings_;
+  Buffer buffer_;
+  bool failed_ = false;
+};
+
+Exit cat(const Arguments& arguments, const Registry& registry) {
+  std::vector<Location> places;
+  places.reserve(arguments.operands.size());
+  for (const std::string& url : arguments.operands)
+    places.push_back(open_store(url, {arguments[user_flag].value}));
+  Printer printer(registry);
+  for (const Location& place : places) printer.print_url(place);
+  return printer.finish();
+}
+
+}  // namespace
+
+Command cat_command() {
+  return {
+      .name = "cat",
+      .summary = "Print the records of published files or directories, in any codec",
+      .operands = {"URL..."},
+      .details =
+          "Directories are read to any depth in name order, without codec indexes and without the names "
+          "that Hadoop hides (those that start with . or _). A file's extension tells its codec. A damaged "
+          "file is named, the rest are printed, and the exit status is 1.",
+      .flags = {{"Options", {user_flag}}},
+      .examples = {"outfall cat ./lake | head",
+                   "outfall cat hdfs://localhost:9000/logs/access/dt=2026-03-01 --user flume | wc -l"},
+      .run = cat};
+}
+
+}  // namespace outfall::cli

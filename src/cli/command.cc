@@ -1,0 +1,16 @@
+#include "cli/command.h"
+
+#include "config/flags.h"
+
+namespace outfall::cli {
+
+std::vector<std::string> Arguments::texts(const Option& option) const {
+  const auto found = flags.find(option.name);
+  return found == flags.end() ? std::vector<std::string>() : found->second;
+}
+
+Setting Arguments::operator[](const Option& option) const {
+  return flags.contains(option.name) ? read_flag(option, texts(option)) : Setting();
+}
+
+}  // namespace outfall::cli

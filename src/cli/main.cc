@@ -1,0 +1,99 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "cli/command_line.h"
+#include "cli/output.h"
+#include "codec/codecs.h"
+#include "config/secrets.h"
+#include "connectors/files/files.h"
+#include "connectors/kafka/kafka.h"
+#include "sink/file_sink.h"
+
+namespace outfall::cli {
+namespace {
+
+void prepare_process() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // A sink may hold a file open for each partition.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+Registry built_in_parts() {
+  Registry registry;
+  register_codecs(registry);
+  // `land` takes the first spout that knows its SOURCE, and to `files` any text is a path.
+  register_kafka(registry);
+  register_files_spout(registry);
+  register_file_sink(registry);
+  return registry;
+}
+
+void print_overview(const std::vector<Command>& commands) {
+  std::string list;
+  std::string examples;
+  for (const Command& command : commands) {
+    if (command.summary.empty()) continue;
+    list += fmt::format("  {:<20}{}\n", command.name + " " + join(command.operands, " "), command.summary);
+    examples += fmt::format("  {}\n", command.examples.front());
+  }
+  print(fmt::format(
+      "Outfall lands streams in HDFS or on disk, exactly once.\n\n"
+      "Usage: outfall COMMAND [options]\n\nCommands:\n{}\nExamples:\n{}\n"
+      "'outfall COMMAND --help' shows a command's options, and 'outfall --version' the version.\n"
+      "Exit status: 0 done; 1 failed; 2 wrong usage or topology; 3 done, but records were rejected.\n",
+      list, examples));
+}
+
+Exit dispatch(std::vector<std::string> words) {
+  for (const std::string& word : words) hide_secrets({}, word);
+  const Registry registry = built_in_parts();
+  const std::vector<Command> commands{land_command(registry), run_command(),    check_command(),
+                                      cat_command(),          status_command(), seek_command(),
+                                      reference_command()};
+
+  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  const std::string name = words.empty() ? "help" : words[0];
+  if (name == "help" || name == "--help" || name == "-h") {
+    print_overview(commands);
+    return Exit::done;
+  }
+  if (name == "--version") {
+    print("outfall " OUTFALL_VERSION "\n");
+    return Exit::done;
+  }
+
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) {
+    std::vector<std::string> names;
+    for (const Command& known : commands) {
+      if (!known.summary.empty()) names.push_back(known.name);
+    }
+    fail(Error::Kind::usage, "unknown command '{}'; {}", name, suggest(name, names));
+  }
+  const auto arguments = parse_arguments(*command, {words.begin() + 1, words.end()});
+  return arguments ? command->run(*arguments, registry) : Exit::done;
+}
+
+}  // namespace
+}  // namespace outfall::cli
+
+int main(int argc, char** argv) {
+  using outfall::Error;
+  using namespace outfall::cli;
+  prepare_process();
+  try {
+    return static_cast<int>(dispatch({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    tell_error(error.what());
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    return static_cast<int>(ours != nullptr && ours->kind() == Error::Kind::usage ? Exit::usage
+                                                                                  : Exit::failed);
+  }
+}

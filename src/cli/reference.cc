@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "config/topology_file.h"
+
+namespace outfall::cli {
+namespace {
+
+std::string markdown(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (std::string_view("\\|*<").find(c) != std::string_view::npos) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+std::string section(std::string_view title, std::string_view help, const std::vector<Option>& options) {
+  std::string text = fmt::format("\n## {}\n\n", title);
+  if (!help.empty()) text += markdown(help) + "\n\n";
+  text += "| Option | Default | Meaning |\n|---|---|---|\n";
+  for (const Option& option : options) {
+    const std::string fallback = option.fallback.empty() ? "" : fmt::format("`{}`", option.fallback);
+    text += fmt::format("| `{}` | {} | {} |\n", option.name, option.required ? "required" : fallback,
+                        markdown(option.help));
+  }
+  return text;
+}
+
+Exit reference(const Arguments& /*arguments*/, const Registry& registry) {
+  std::string page =
+      "# Option reference\n\n"
+      "<!-- Made from the options' declarations by: build/outfall reference > docs/reference.md -->\n\n"
+      "Every key of a [topology file](topology.md). The options of a spout and of the `files` bolt are also\n"
+      "the flags of [`outfall land`](commands.md#land), with `-` for `_`.\n";
+  page += section("Top level", "", topology_options());
+  page += section("Every spout", "", spout_options());
+  page += section("Every bolt", "", bolt_options());
+  page += section("An input", "", input_options());
+  for (const SpoutType& type : registry.spouts) {
+    page += section(fmt::format("The `{}` spout", type.name), type.help, type.options);
+  }
+  for (const BoltType& type : registry.bolts) {
+    page += section(fmt::format("The `{}` bolt", type.name), type.help, type.options);
+  }
+  print(page);
+  return Exit::done;
+}
+
+}  // namespace
+
+Command reference_command() {
+  return {.name = "reference",
+          .details = "Prints the option reference as Markdown.",
+          .examples = {"outfall reference > docs/reference.md"},
+          .run = reference};
+}
+
+}  // namespace outfall::cli

@@ -1,0 +1,29 @@
+#include "cli/execute.h"
+#include "config/topology_file.h"
+
+namespace outfall::cli {
+namespace {
+
+Exit run(const Arguments& arguments, const Registry& registry) {
+  return execute(read_topology(arguments.operands[0], arguments.texts(set_flag), registry), arguments,
+                 registry,
+                 /*shared_ledger=*/false);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      .name = "run",
+      .summary = "Run a topology file",
+      .operands = {"TOPOLOGY"},
+      .details =
+          "TOPOLOGY is a YAML file of spouts and bolts. It runs until its sources end, or until SIGTERM or "
+          "Ctrl-C, which commit and publish first. Running it again lands only what is new.",
+      .flags = {{"Options", {set_flag, drain_flag, fresh_flag}}},
+      .examples = {"outfall run access-logs.yaml",
+                   "outfall run access-logs.yaml --set dest=hdfs://localhost:9000/logs --drain"},
+      .run = run};
+}
+
+}  // namespace outfall::cli

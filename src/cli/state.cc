@@ -1,0 +1,75 @@
+#include "cli/state.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "config/topology_file.h"
+
+namespace outfall::cli {
+namespace {
+
+Location find_ledger(const Location& directory) {
+  if (is_ledger(directory)) return directory;
+  const Location folder{directory.store, directory / ledgers_folder};
+  std::vector<Location> ledgers;
+  std::vector<std::string> urls;
+  for (const FileInfo& entry : list_if_present(*folder.store, folder.path)) {
+    const Location candidate{folder.store, folder / entry.name};
+    if (!entry.directory || !is_ledger(candidate)) continue;
+    ledgers.push_back(candidate);
+    urls.push_back(candidate.url());
+  }
+  if (ledgers.empty()) {
+    fail(Error::Kind::not_found,
+         "{} holds no ledger: nothing has landed there, or its state is kept elsewhere", directory.url());
+  }
+  if (ledgers.size() > 1) {
+    fail(Error::Kind::usage, "{} holds several ledgers; name one of: {}", directory.url(), join(urls, ", "));
+  }
+  return ledgers.front();
+}
+
+State of_topology(const Topology& topology, const Setting& user) {
+  State state{.location = open_store(topology.state, {user ? user.value : topology.state_user})};
+  if (!is_ledger(state.location)) {
+    fail(Error::Kind::not_found, "{} has not run yet: there is no ledger at {}", topology.name,
+         state.location.url());
+  }
+  state.status = read_status(state.location);
+  for (const SpoutSpec& spout : topology.spouts) {
+    state.sources.push_back({spout.name, spout.source->address(), spout.source});
+  }
+  return state;
+}
+
+State of_directory(const Location& directory) {
+  State state{.location = find_ledger(directory)};
+  state.status = read_status(state.location);
+  for (const Endpoint& source : state.status.state.sources)
+    state.sources.push_back({source.name, source.address});
+  return state;
+}
+
+}  // namespace
+
+std::shared_ptr<Source> NamedSource::open(const Registry& registry) const {
+  if (source) return source;
+  return registry.make_source(Setting::of_text("type", address.type), Setting::of_address(address));
+}
+
+State read_state(const Arguments& arguments, const Registry& registry) {
+  const std::string& operand = arguments.operands[0];
+  const Setting user = arguments[user_flag];
+  const std::vector<std::string> assignments = arguments.texts(set_flag);
+  const Location place = open_store(operand, {user.value});
+  const auto info = place.store->stat(place.path);
+  if (!info) fail(Error::Kind::not_found, "{}: no such file or directory", place.url());
+  if (info->directory && !assignments.empty()) {
+    fail(Error::Kind::usage, "--set: is for a topology file, and {} is a directory", operand);
+  }
+  State state = info->directory ? of_directory(place)
+                                : of_topology(read_topology(operand, assignments, registry), user);
+  state.status.state.positions.erase("");
+  return state;
+}
+
+}  // namespace outfall::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "ledger/status.h"
+
+namespace outfall::cli {
+
+inline const std::string state_help =
+    "STATE is a topology file, the destination of a land, or the URL of a state.";
+
+// A source that a ledger holds positions for. Under `land`, several may have the same name.
+struct NamedSource {
+  std::string name;
+  Address address;
+  std::shared_ptr<Source> source;  // Null if it must be remade from the address.
+
+  [[nodiscard]] std::shared_ptr<Source> open(const Registry& registry) const;
+};
+
+// The ledger that a command's STATE operand names.
+struct State {
+  Location location;
+  LedgerStatus status;
+  std::vector<NamedSource> sources;
+};
+
+// Takes --set and --user from the arguments. The positions leave out the ledger's counters.
+[[nodiscard]] State read_state(const Arguments& arguments, const Registry& registry);
+
+}  // namespace outfall::cli

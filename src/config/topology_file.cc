@@ -1,0 +1,231 @@
+#include "config/topology_file.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "config/secrets.h"
+#include "config/small_file.h"
+#include "config/variables.h"
+#include "config/yaml.h"
+
+namespace outfall {
+namespace {
+
+using Kind = Setting::Kind;
+using Shape = Option::Shape;
+
+constexpr std::string_view file_sink = "files";
+
+std::string url_below(std::string_view url, std::string_view name) {
+  return fmt::format("{}{}{}", url, url.ends_with('/') ? "" : "/", name);
+}
+
+// Names become parts of paths and file names, in every store.
+const std::string& safe_name(const std::string& name, const Setting& place) {
+  constexpr std::size_t max_size = 100;
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c >= 0x80; };
+  const auto is_safe = [&](char c) { return is_letter(c) || c == '-' || c == '_' || c == '.'; };
+  if (name.empty() || name.size() > max_size || !is_letter(name[0]) || !is_utf8(name) ||
+      !std::ranges::all_of(name, is_safe)) {
+    place.refuse(fmt::format(
+        "'{}' cannot be a name; use up to {} letters, digits, '-', '_' and '.', with a letter or digit first",
+        name, max_size));
+  }
+  return name;
+}
+
+std::optional<int> read_parallelism(const Setting& setting) {
+  if (!setting) return {};
+  return static_cast<int>(setting.integer(1, 10'000));
+}
+
+double read_share(const Setting& setting) {
+  const std::string& text = setting.text();
+  double percent = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
+  if (trim(end) != "%" || !(percent >= 0 && percent <= 100)) {
+    setting.refuse(fmt::format("'{}' is not a share from 0% to 100%", text));
+  }
+  return percent / 100;
+}
+
+void read_max_rejects(const Setting& setting, Topology& topology) {
+  auto& limit = topology.max_rejects;
+  if (setting.kind == Kind::map) {
+    const Setting both = apply_options(setting, {{.name = "count"}, {.name = "share"}});
+    if (both["count"]) limit.count = both["count"].integer(0);
+    if (both["share"]) limit.share = read_share(both["share"]);
+  } else if (setting.text().ends_with('%')) {
+    limit.share = read_share(setting);
+  } else {
+    limit = {.count = static_cast<std::uint64_t>(setting.integer(0)), .share = 0};
+  }
+}
+
+Input read_input(const Setting& setting) {
+  if (setting.kind != Kind::map) return {.from = setting.text()};
+  const Setting options = apply_options(setting, input_options());
+  const Setting& fields = options["fields"];
+  Input input{.from = options["from"].text(),
+              .stream = options["stream"].text(),
+              .grouping = Grouping(options["grouping"].choice({"shuffle", "fields", "global", "all"})),
+              .fields = fields.texts()};
+  if (input.grouping != Grouping::fields && fields) fields.refuse("needs 'grouping: fields'");
+  if (input.grouping == Grouping::fields && input.fields.empty()) {
+    options["grouping"].refuse("needs 'fields', the fields to group by");
+  }
+  return input;
+}
+
+const Setting& type_of(const Setting& component) {
+  if (!component["type"]) component.refuse("needs 'type'");
+  return component["type"];
+}
+
+// Checks the keys against both sets at once, so that a misspelt one of either kind gets its suggestion.
+// Returns those of the type.
+Setting own_options(const Setting& component, const std::vector<Option>& common, std::vector<Option> own) {
+  own.insert(own.end(), common.begin(), common.end());
+  Setting options = apply_options(component, own);
+  std::erase_if(options.items, [&](const Setting& entry) {
+    return std::ranges::find(common, entry.key, &Option::name) != common.end();
+  });
+  return options;
+}
+
+SpoutSpec read_spout(const Setting& spout, const Registry& registry) {
+  const SpoutType& type = registry.spout_type(type_of(spout));
+  return {.name = safe_name(spout.key, spout),
+          .source = type.make(own_options(spout, spout_options(), type.options), registry),
+          .parallelism = read_parallelism(spout["parallelism"])};
+}
+
+BoltSpec read_bolt(const Setting& bolt, const Registry& registry) {
+  const BoltType& type = registry.bolt_type(type_of(bolt));
+  BoltSpec spec{.name = safe_name(bolt.key, bolt),
+                .op = type.make(own_options(bolt, bolt_options(), type.options), registry),
+                .parallelism = read_parallelism(bolt["parallelism"])};
+  for (const Setting& input : bolt["input"].list()) spec.inputs.push_back(read_input(input));
+  return spec;
+}
+
+void place_state(const Setting& options, Topology& topology) {
+  const auto bolts = options["bolts"].entries();
+  const auto sink = std::ranges::find_if(
+      bolts, [](const Setting& bolt) { return lower_case(bolt["type"].text()) == file_sink; });
+  if (sink != bolts.end() && (*sink)["user"]) topology.state_user = (*sink)["user"].text();
+  if (const Setting& state = options["state"]) {
+    if (state.text().empty()) state.refuse("needs a value");
+    topology.state = state.text();
+  } else if (sink != bolts.end()) {
+    topology.state = url_below(url_below((*sink)["url"].text(), ledgers_folder), topology.name);
+  } else {
+    options.refuse("needs 'state', a URL for the ledger, since it has no files bolt to keep it under");
+  }
+}
+
+std::shared_ptr<Operator> make_dead_letters(const Topology& topology, const std::string& where,
+                                            const Registry& registry) {
+  Setting options{
+      .kind = Kind::map,
+      .where = where,
+      .items = {Setting::of_text("url", rejected_url(topology.state), where),
+                Setting::of_text("file_name", "%Y%m%dT%H%M%S-{run}-{task}-{rotation}.jsonl"),
+                {.kind = Kind::map, .key = "rotate", .items = {Setting::of_text("size", "128MB")}}}};
+  if (!topology.state_user.empty()) options.items.push_back(Setting::of_text("user", topology.state_user));
+  return registry.make_operator(Setting::of_text("type", std::string(file_sink)), options);
+}
+
+const Option type_option{.name = "type", .help = "The kind of component", .required = true};
+const Option parallelism_option{
+    .name = "parallelism", .help = "The number of tasks, up to 10,000; by default what suits the machine"};
+
+}  // namespace
+
+const std::vector<Option>& topology_options() {
+  static const std::vector<Option> options{
+      {.name = "name", .help = "Names the topology and its default state", .required = true},
+      {.name = "state",
+       .help =
+           "The URL of the ledger and the dead letters; by default .outfall/NAME in the first destination"},
+      {.name = "commit_every",
+       .help =
+           "The most that a crash replays; by default the shortest rotate.every, else 5m, and 5s with sync "
+           "or with no file sink"},
+      {.name = "max_rejects",
+       .shape = Shape::map,
+       .help =
+           "A batch with more rejects stops the run, uncommitted: a count, a share, or both to be passed; "
+           "by default {count: 1000, share: 10%}"},
+      {.name = "memory",
+       .fallback = "256MB",
+       .help = "One budget for queues, buffers and open files; at least 32MB"},
+      {.name = "spouts", .shape = Shape::map, .help = "The sources, by name", .required = true},
+      {.name = "bolts", .shape = Shape::map, .help = "The steps and sinks, by name", .required = true}};
+  return options;
+}
+
+const std::vector<Option>& spout_options() {
+  static const std::vector<Option> options{type_option, parallelism_option};
+  return options;
+}
+
+const std::vector<Option>& bolt_options() {
+  static const std::vector<Option> options{
+      type_option,
+      {.name = "input",
+       .shape = Shape::maps,
+       .help = "A component's name, or {from, stream, grouping, fields}, or a list of those",
+       .required = true},
+      parallelism_option};
+  return options;
+}
+
+const std::vector<Option>& input_options() {
+  static const std::vector<Option> options{
+      {.name = "from", .help = "The name of a spout or a bolt", .required = true},
+      {.name = "stream", .fallback = "default", .help = "Which of its streams"},
+      {.name = "grouping",
+       .fallback = "shuffle",
+       .help = "Which task gets a tuple: shuffle (any), fields (the same for the same values), global (the "
+               "first) or all"},
+      {.name = "fields", .shape = Shape::list, .help = "The fields of a fields grouping"}};
+  return options;
+}
+
+Topology build_topology(const Setting& document, const Registry& registry) {
+  hide_secrets(document);
+  if (document.kind != Kind::map) document.refuse("is not a topology: expected name, spouts and bolts");
+  const Setting options = apply_options(document, topology_options());
+
+  Topology topology{.name = safe_name(options["name"].text(), options["name"]),
+                    .memory = options["memory"].size()};
+  if (topology.memory < (32 << 20)) options["memory"].refuse("must be at least 32MB");
+  if (const Setting& every = options["commit_every"]) {
+    topology.commit_every = every.duration();
+    if (topology.commit_every == Duration::zero()) every.refuse("must be at least 1ms");
+  }
+  if (const Setting& limit = options["max_rejects"]) read_max_rejects(limit, topology);
+
+  for (const Setting& spout : options["spouts"].entries())
+    topology.spouts.push_back(read_spout(spout, registry));
+  for (const Setting& bolt : options["bolts"].entries()) topology.bolts.push_back(read_bolt(bolt, registry));
+  place_state(options, topology);
+  topology.dead_letters =
+      make_dead_letters(topology, options["state"] ? options["state"].where : document.where, registry);
+  return topology;
+}
+
+Topology read_topology(const std::string& path, const std::vector<std::string>& assignments,
+                       const Registry& registry) {
+  Setting document = parse_yaml_file(read_small_file(path), path);
+  substitute_variables(document, assignments);
+  return build_topology(document, registry);
+}
+
+std::string rejected_url(std::string_view state) { return url_below(state, "rejected"); }
+
+}  // namespace outfall
