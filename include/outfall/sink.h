@@ -32,6 +32,7 @@ struct RunId {
 
 // A sink's reminder of something that it made visible before any commit covered it.
 struct Note {
+  std::string sink;
   std::string staged;
   std::string text;
 };

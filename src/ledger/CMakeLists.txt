@@ -1,2 +1,3 @@
-outfall_part(ledger USES outfall_store outfall_base)
-set_target_properties(outfall_ledger PROPERTIES LINKER_LANGUAGE CXX)
+find_package(nlohmann_json REQUIRED)
+
+outfall_part(ledger USES outfall_store outfall_base nlohmann_json::nlohmann_json)

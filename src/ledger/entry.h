@@ -68,7 +68,6 @@ struct LedgerState {
 // What a run says of itself, so that anyone can retire it after the topology has changed.
 struct RunRecord {
   std::string host;
-  std::string lock_scope;  // Where its host lock can be seen.
   std::int64_t pid = 0;
   std::int64_t started_ms = 0;
   std::vector<Endpoint> sinks;

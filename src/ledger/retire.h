@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ledger/run.h"
+
+// Finishing the work of runs that can, or should, commit no more. Each call is made by a live run.
+namespace outfall {
+
+// The runs that are live or being retired.
+[[nodiscard]] std::set<std::string> list_runs(const Layout& layout);
+
+// Whether a run's directory, listed at `now_ms` by the store's clock, looks alive.
+[[nodiscard]] bool looks_alive(const FileInfo& run, std::int64_t now_ms);
+
+// The other runs that look dead, and those whose retirement someone has begun.
+[[nodiscard]] std::vector<std::string> find_dead_runs(Run& self);
+
+// Stops `run` from committing, finishes its last commit and deletes the rest of its files. A wrong guess
+// costs its process a replay. `run` may be `self`, which then ends.
+void retire(Run& self, const std::string& run);
+
+// Deletes what is staged for runs that no longer exist. `staged` must have been listed before this call.
+void sweep(Run& self, Destination& destination, const std::vector<std::string>& staged);
+
+// Publishes the closed outputs of a run's last commit, without retiring it.
+void publish_for(Run& self, const std::string& run);
+
+}  // namespace outfall

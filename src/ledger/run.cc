@@ -1,0 +1,185 @@
+#include "ledger/run.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/host.h"
+#include "base/times.h"
+#include "ledger/json.h"
+#include "outfall/log.h"
+
+namespace outfall {
+namespace {
+
+// A run's id starts with this, so that a listing alone tells whose host lock can be tried.
+std::string_view host_tag() { return std::string_view(host_lock_scope()).substr(0, 8); }
+
+}  // namespace
+
+std::optional<bool> is_alive_here(const std::string& run) {
+  if (!run.starts_with(host_tag())) return {};
+  return !try_host_lock(run);
+}
+
+std::vector<Output> outputs_of(const std::vector<Output>& outputs, const Endpoint& sink, bool closed_only) {
+  std::vector<Output> result;
+  std::ranges::copy_if(outputs, std::back_inserter(result), [&](const Output& output) {
+    return output.sink == sink.name && !(closed_only && output.open);
+  });
+  return result;
+}
+
+Run::Run(const Location& state, std::vector<Endpoint> sinks, FindDestination find_destination)
+    : layout_(state),
+      id_{.run = std::string(host_tag()) + random_hex(8)},
+      host_lock_(try_host_lock(id_.run)),
+      sinks_(std::move(sinks)),
+      find_destination_(std::move(find_destination)),
+      ledger_(layout_) {
+  Store& store = layout_.store();
+  auto ledger_id = layout_.read_id();
+  if (!ledger_id) {
+    store.make_directories(layout_.runs());
+    store.make_directory(layout_.entries());
+  }
+  // Before the ledger is read, so that nothing that this run needs is trimmed meanwhile.
+  store.make_directory(layout_.run(id_.run));
+  if (!ledger_id) {
+    place(layout_.id(), random_hex(12) + '\n');
+    ledger_id = layout_.read_id();
+  }
+  id_.ledger = ledger_id.value();
+  place(own_file(run_record_name), encode(RunRecord{host_name(), getpid(), now_ms(), sinks_}));
+
+  bool whole = false;
+  as_live_run([&] { whole = ledger_.load_latest(); });
+  confirm_alive();
+  if (!whole) {
+    const auto missing = ledger_.look([](const LedgerState& read) { return read.number + 1; });
+    fail(Error::Kind::failed, "{} is missing, though later entries are there; restore it from a backup",
+         store.url(layout_.entry(missing)));
+  }
+}
+
+std::string Run::own_file(std::string_view name) const {
+  return fmt::format("{}/{}", layout_.run(id_.run), name);
+}
+
+std::int64_t Run::confirm_alive() {
+  const auto directory = layout_.store().stat(layout_.run(id_.run));
+  if (!directory) fail(Error::Kind::superseded, "another worker took this one for dead");
+  return directory->modified_ms;
+}
+
+void Run::as_live_run(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::unavailable) confirm_alive();
+    throw;
+  }
+}
+
+std::string Run::write_own_file(std::string_view contents) {
+  std::string path = own_file(fmt::format("new-{}", ++serial_));
+  write_file(layout_.store(), path, contents);
+  return path;
+}
+
+bool Run::place(const std::string& path, std::string_view contents) {
+  bool placed = false;
+  as_live_run([&] {
+    const std::string written = write_own_file(contents);
+    placed = unless(Error::Kind::exists, [&] { layout_.store().rename(written, path); });
+    if (!placed) layout_.store().remove(written);
+  });
+  return placed;
+}
+
+bool Run::append(Entry& entry) {
+  entry.run = id_.run;
+  entry.serial = ++serial_;
+  entry.time_ms = now_ms();
+  std::optional<std::uint64_t> number;
+  as_live_run([&] {
+    const std::string written = write_own_file(encode(entry));
+    number = ledger_.append(entry, written);
+    if (!number) layout_.store().remove(written);
+  });
+  if (number && *number % snapshot_interval == 0) snapshot_turn_ = true;
+  return number.has_value();
+}
+
+bool Run::try_append(Entry entry) { return append(entry); }
+
+void Run::commit(Entry batch) {
+  if (!append(batch)) {
+    const Range* range = ledger_.look([&](const LedgerState& state) { return state.find_conflict(batch); });
+    fail(Error::Kind::superseded, "{} was moved by another worker or by `outfall seek`",
+         range != nullptr ? range->split : "a split");
+  }
+  // All of this ends before the next commit, so that only a run's last commit can be unfinished.
+  as_live_run([&] {
+    for (const Endpoint& sink : sinks_) {
+      const std::vector<Output> closed = outputs_of(batch.outputs, sink, true);
+      if (closed.empty()) continue;
+      Destination& destination = find_destination_(sink);
+      destination.publish(id_, closed);
+      for (const Output& output : closed) {
+        if (output.visible) forget_note(output.staged);
+      }
+      destination.announce(closed);
+    }
+  });
+}
+
+std::int64_t Run::reserve(std::string_view counter) {
+  for (;;) {
+    Range range{.split = std::string(counter)};
+    range.from = ledger_.look([&](const LedgerState& state) { return state.position("", counter); });
+    range.to.offset = range.from ? range.from->offset + 1 : 1;
+    if (try_append({.kind = Entry::Kind::reserve, .ranges = {range}})) return range.to.offset;
+  }
+}
+
+void Run::note(const Note& note) { place(own_file(std::string(note_prefix) + note.staged), encode(note)); }
+
+// A note that came back after a power cut would withdraw a committed file, and only a rename is durable.
+void Run::forget_note(const std::string& staged) {
+  const std::string spent = own_file("spent-" + staged);
+  layout_.store().rename(own_file(std::string(note_prefix) + staged), spent);
+  layout_.store().remove(spent);
+}
+
+void Run::refresh() {
+  ledger_.catch_up();
+  confirm_alive();
+}
+
+// The name carries the news, because a rename costs one call and also sets the directory's time.
+void Run::heartbeat() {
+  as_live_run([&] {
+    Store& store = layout_.store();
+    ledger_.catch_up();
+    const auto seen = ledger_.look([](const LedgerState& state) { return state.number; });
+    const std::string next = own_file(fmt::format("{}{}-{}", heartbeat_prefix, seen, ++serial_));
+    for (const FileInfo& file : store.list(layout_.run(id_.run))) {
+      if (file.name.starts_with(heartbeat_prefix)) return store.rename(own_file(file.name), next);
+    }
+    write_file(store, next, "");
+  });
+}
+
+void Run::record_error(std::string_view message) {
+  layout_.store().remove(layout_.last_error());
+  place(layout_.last_error(), encode(LastError{now_ms(), host_name(), log::redact(message)}));
+}
+
+void Run::finish() {
+  for (const Endpoint& sink : sinks_) find_destination_(sink).discard(id_);
+  layout_.store().remove(layout_.run(id_.run));
+}
+
+}  // namespace outfall
