@@ -13,22 +13,29 @@ const Option to_flag{.name = "to",
 const Option spout_flag{.name = "spout",
                         .help = "Whose split it is, if several spouts have one of that name"};
 
-std::string_view short_name(std::string_view split) { return split.substr(0, split.rfind('@')); }
+// A file's split is named by its URL, in which an @ is plain text.
+bool is_file(std::string_view split) {
+  return split.starts_with('/') || split.find("://") != std::string_view::npos;
+}
+
+// A file's path in its store, or what stands before the @ of any other split.
+std::string_view short_name(std::string_view split) {
+  if (!is_file(split)) return split.substr(0, split.rfind('@'));
+  return split.starts_with('/') ? split : split.substr(split.find('/', split.find("://") + 3));
+}
 
 // The splits that a user's word may mean, each at its position. Whole names go before shortened ones.
 std::vector<Range> match_splits(const LedgerState& ledger, const std::string& word,
                                 const Setting& only_spout) {
-  std::string path;
-  unless(Error::Kind::usage, [&] { path = open_store(word).url(); });
+  std::string url;
+  unless(Error::Kind::usage, [&] { url = open_store(word).url(); });
   std::vector<Range> whole;
   std::vector<Range> shortened;
   for (const auto& [spout, positions] : ledger.positions) {
     if (only_spout && !only_spout.is(spout)) continue;
     for (const auto& [split, position] : positions) {
       if (split == word) whole.push_back({spout, split, position});
-      if (short_name(split) == word || split == path || short_name(split) == path) {
-        shortened.push_back({spout, split, position});
-      }
+      if (short_name(split) == word || split == url) shortened.push_back({spout, split, position});
     }
   }
   return whole.empty() ? shortened : whole;
@@ -69,11 +76,12 @@ Position locate(const State& state, const Range& move, std::string_view where, c
 std::string describe(const Range& move) {
   const std::int64_t from = move.from->offset;
   const std::int64_t to = move.to.offset;
+  const std::string_view unit = is_file(move.split) ? "byte" : "offset";
   const std::string moved =
       fmt::format("Moved {} of {} from {} to {}", move.split, move.source, show_count(from), show_count(to));
   if (to > from)
-    return fmt::format("{}: skipping {}, which will never land.", moved, count_of(to - from, "offset"));
-  if (to < from) return fmt::format("{}: {} will land again.", moved, count_of(from - to, "offset"));
+    return fmt::format("{}: skipping {}, which will never land.", moved, count_of(to - from, unit));
+  if (to < from) return fmt::format("{}: {} will land again.", moved, count_of(from - to, unit));
   return moved + ".";
 }
 
