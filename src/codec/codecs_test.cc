@@ -135,7 +135,7 @@ TEST_P(EveryCodec, RandomChunksComeBackThroughOurReaderAndAnothers) {
   for (unsigned seed = 0; seed < 27; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const auto codec = seed % 3 == 0 && name != "snappy" ? make(name, 1 + seed / 3) : make(name);
+    const auto codec = seed < 18 && name != "snappy" ? make(name, 1 + seed % 9) : make(name);
     std::vector<std::string> chunks(1 + random() % 4);
     std::string raw;
     for (std::string& chunk : chunks) raw += chunk = any_bytes(random);
@@ -228,6 +228,14 @@ TEST(Codecs, ReadWhatTheCommandsWrite) {
     const std::string file = pipe_through(command + " -c", raw);
     EXPECT_TRUE(read(*make(name), file + file, 1000) == raw + raw) << command;
     EXPECT_THROW(read(*make(name), file.substr(0, file.size() - 1)), Error) << command;
+  }
+}
+
+TEST(Codecs, GzipHasRoomForIncompressibleChunksAtEveryLevel) {
+  Random random(8);
+  const std::string raw = noise(random, 1 << 20);
+  for (int level = 1; level <= 12; ++level) {
+    EXPECT_TRUE(pipe_through("gzip -dc", write(*make("gzip", level), {raw, "x"})) == raw + "x") << level;
   }
 }
 

@@ -10,8 +10,9 @@
 namespace outfall {
 namespace {
 
-// Up to 3 they are ISA-L's, and above that libdeflate's. The usual one is the fastest that keeps log lines
-// within 15% of the size that zlib's level 6 gives them.
+// Levels 1 and 2 are ISA-L's fastest and best. Level 3 is libdeflate's fastest: the first that keeps log
+// lines well within 15% of the size that zlib's level 6 gives them. The rest are libdeflate's of the same
+// number.
 constexpr Levels levels{.usual = 3, .highest = 12};
 
 // What surrounds the deflate data, as each library knows it.
@@ -79,8 +80,7 @@ class Deflate final : public Codec {
     // Above the worst case of both libraries: stored blocks and a wrapper.
     const std::size_t room = raw.size() + raw.size() / 256 + 1024;
     char* into = out.room(room);
-    const std::size_t size =
-        level_ <= ISAL_DEF_MAX_LEVEL ? with_isal(raw, into, room) : with_libdeflate(raw, into, room);
+    const std::size_t size = level_ <= 2 ? with_isal(raw, into, room) : with_libdeflate(raw, into, room);
     if (size == 0) fail(Error::Kind::failed, "{} cannot compress {} bytes", wrapper_.name, raw.size());
     out.resize(out.size() + size);
   }
@@ -100,7 +100,7 @@ class Deflate final : public Codec {
     thread_local const auto context = std::make_unique<Context>();
     isal_zstream& stream = context->stream;
     isal_deflate_stateless_init(&stream);
-    stream.level = level_;
+    stream.level = level_ == 1 ? 1 : ISAL_DEF_MAX_LEVEL;
     stream.level_buf = context->tables.data();
     stream.level_buf_size = context->tables.size();
     stream.gzip_flag = wrapper_.isal_writes;
@@ -116,7 +116,7 @@ class Deflate final : public Codec {
     using Free = decltype([](libdeflate_compressor* compressor) { libdeflate_free_compressor(compressor); });
     thread_local std::array<std::unique_ptr<libdeflate_compressor, Free>, levels.highest + 1> by_level;
     auto& compressor = by_level[level_];
-    if (!compressor) compressor.reset(libdeflate_alloc_compressor(level_));
+    if (!compressor) compressor.reset(libdeflate_alloc_compressor(level_ == 3 ? 1 : level_));
     if (!compressor) throw std::bad_alloc();
     return wrapper_.libdeflate_compress(compressor.get(), raw.data(), raw.size(), into, room);
   }
