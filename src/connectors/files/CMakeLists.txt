@@ -1,2 +1,1 @@
-outfall_part(files USES outfall_store outfall_api outfall_base)
-set_target_properties(outfall_files PROPERTIES LINKER_LANGUAGE CXX)
+outfall_part(files USES outfall_store outfall_api outfall_base TESTS_USE outfall_codec)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connectors/files/bookmark.h"
+#include "connectors/files/content.h"
+
+namespace outfall::files {
+
+// One pass over a file, from its bookmark to its end, in steps that are each brief.
+class FileReading {
+ public:
+  // At the end the bookmark reaches `goal`, or `done` if the goal is `waiting` and no half line is left.
+  FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal);
+
+  // Reads about one piece and says how many bytes. Its Errors are the file's or the store's.
+  std::size_t load();
+  // Emits the lines that `load` got, if any, and advances the split.
+  void emit(SpoutContext& context);
+
+  [[nodiscard]] bool finished() const { return phase_ == Phase::finished; }
+  [[nodiscard]] const ListedFile& file() const { return file_; }
+  [[nodiscard]] Stage goal() const { return goal_; }
+  [[nodiscard]] Stage stage() const { return mark_.stage; }
+  [[nodiscard]] const SplitPtr& split() const { return split_; }
+  // In stored bytes.
+  [[nodiscard]] std::uint64_t progress() const;
+
+ private:
+  enum class Phase {
+    testing,   // Decompressing all of it, since damage may show only in the checksum at its end.
+    resuming,  // Going to the bookmark, and seeing whether the bytes before it are still the same.
+    reading,
+    refused,  // The next line is too long.
+    finished,
+  };
+
+  void test();
+  void resume();
+  void start_anew();
+  void load_lines();
+  std::size_t skip_line_landed_before(std::string_view text, std::size_t at, SpoutContext& context);
+
+  const Options& options_;
+  ListedFile file_;
+  SplitPtr split_;
+  Stage goal_;
+  Bookmark mark_;
+  Phase phase_ = Phase::resuming;
+  bool tail_suffices_ = false;
+  std::optional<Content> content_;
+  Fingerprint fingerprint_;
+  Buffer skipped_;
+  // The bytes from the start of a line on. At first, the bookmark's unended line.
+  Buffer text_;
+  bool loaded_ = false;
+};
+
+// The bookmark of a file that has been read up to `offset`, or to its end. A usage Error in mid-line.
+[[nodiscard]] Bookmark bookmark_at(const Options& options, const ListedFile& file,
+                                   std::optional<std::uint64_t> offset);
+
+}  // namespace outfall::files

@@ -1,0 +1,187 @@
+#include <random>
+
+#include "connectors/files/testing/landing.h"
+
+namespace outfall::files {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace std::string_view_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using ReadingLines = Landing;
+
+TEST_F(ReadingLines, RecordsCarryTheirPathAndLineNumberAcrossRuns) {
+  write("sub/a.log", "one\n\n");
+  EXPECT_EQ(land(), Lines({"one", ""}));
+  append("sub/a.log", "three\n");
+  EXPECT_EQ(land(), Lines{"three"});
+  EXPECT_EQ(ledger.records.back().path, root / "sub/a.log");
+  EXPECT_EQ(ledger.records.back().line, 3);
+  EXPECT_EQ(ledger.positions.at(url("sub/a.log")).offset, 11);
+}
+
+TEST_F(ReadingLines, FilesAsPeopleSaveThemGiveTheCleanRecords) {
+  int number = 0;
+  for (const char* text : {"x\r\ny\r\n", "\xef\xbb\xbfx\ny\n", "x\ny", "\xef\xbb\xbfx\r\ny\r"}) {
+    write(std::to_string(++number), text);
+    EXPECT_EQ(land(), Lines({"x", "y"})) << text;
+  }
+  write("empty", "");
+  write("only-a-mark", "\xef\xbb\xbf");
+  EXPECT_EQ(land(), Lines{});
+  EXPECT_EQ(ledger.failures, Lines{});
+}
+
+TEST_F(ReadingLines, WhatIsNotLinesIsNamedWithItsCause) {
+  write("a", "\xff\xfex\0\n\0"sv);
+  write("b", "w\0i\0d\0e\0\n\0"sv);
+  write("c", compressed(".gz", "x\n"));
+  write("d", "good\n");
+  EXPECT_EQ(land(), Lines{"good"});
+  EXPECT_THAT(ledger.failures, ElementsAre(AllOf(HasSubstr(url("a")), HasSubstr("UTF-16")),
+                                           HasSubstr("UTF-16"), HasSubstr("add .gz")));
+}
+
+TEST_F(ReadingLines, LinesOfAnyLengthSurviveGrowthAtAnyByteAndRewinds) {
+  set("watch", "true");
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    std::mt19937 random(seed);
+    ledger = {};
+    Lines lines(30);
+    std::string text = seed % 2 ? "\xef\xbb\xbf" : "";
+    for (std::string& line : lines) {
+      line.assign(random() % (1U << random() % 21), static_cast<char>('a' + random() % 26));
+      text += line + (random() % 2 ? "\n" : "\r\n");
+    }
+    write("log", "");
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::string_view part = rest.substr(0, 1 + random() % (1U << random() % 21));
+      rest.remove_prefix(part.size());
+      append("log", part);
+      FakeTask run = task();
+      while (run.spout->next() == Spout::Next::more) {
+        if (random() % 2) run.commit();
+        if (random() % 8 == 0) run.rewind();
+      }
+      run.commit();
+    }
+    EXPECT_TRUE(landed() == lines) << seed;
+    EXPECT_EQ(ledger.records.back().line, 30);
+  }
+}
+
+TEST_F(ReadingLines, AnUnendedLineThatGainsOnlyItsBreakLandsOnce) {
+  write("log", "\xef\xbb\xbfone");
+  EXPECT_EQ(land(), Lines{"one"});
+  for (const char* more : {"", "\r", "\n"}) {
+    append("log", more);
+    EXPECT_EQ(land(), Lines{});
+  }
+  append("log", "two\n");
+  EXPECT_EQ(land(), Lines{"two"});
+  EXPECT_EQ(ledger.records.back().line, 2);
+  EXPECT_TRUE(ledger.counts.empty());
+}
+
+TEST_F(ReadingLines, AnUnendedLineThatGainsTextLandsAgainWholeAndIsCounted) {
+  write("log", "one\nha");
+  EXPECT_EQ(land(), Lines({"one", "ha"}));
+  append("log", "lf\nthree\n");
+  EXPECT_EQ(land(), Lines({"half", "three"}));
+  EXPECT_EQ(ledger.records.back().line, 3);
+  EXPECT_EQ(ledger.counts.at("lines landed again once complete"), 1U);
+}
+
+TEST_F(ReadingLines, UnderWatchHalfALineWaitsUntilItsFileIsFinished) {
+  set("watch", "true");
+  for (const char* name : {"abandoned", "live", "rotated"}) write(name, name);
+  EXPECT_EQ(land(), Lines{});
+  make_old("abandoned", 1h);
+  make_old("live", 10s);
+  make_old("rotated", 10s);
+  rename("rotated", "rotated.1");
+  EXPECT_EQ(land(), Lines({"abandoned", "rotated"}));
+  set("ready", "age", "1s");
+  EXPECT_EQ(land(), Lines{"live"});
+}
+
+TEST_F(ReadingLines, ALineOverTheLimitStopsOnlyItsFileUntilTheLimitIsRaised) {
+  for (const std::size_t limit : {100, 600'000}) {
+    ledger = {};
+    set("max_record", std::to_string(limit));
+    const std::string longest(limit, 'x');
+    write("a", longest + "\r\n" + longest + "y\nlast\n");
+    write("b", "other\n");
+    write("c", longest + longest + longest);
+    EXPECT_TRUE(land() == Lines({longest, "other"}));
+    EXPECT_THAT(ledger.failures,
+                ElementsAre(AllOf(HasSubstr(url("a")), HasSubstr("line 2,"), HasSubstr("max_record")),
+                            HasSubstr("line 1,")));
+    set("max_record", "2MB");
+    EXPECT_TRUE(land() == Lines({longest + "y", "last", longest + longest + longest}));
+  }
+}
+
+TEST_F(ReadingLines, CompressedFilesResumeInTheMiddle) {
+  const Lines lines = numbered("line", 12'000);
+  for (const std::string extension : {".gz", ".deflate", ".bz2", ".snappy", ".lz4", ".ZST"}) {
+    ledger.records.clear();
+    write("log" + extension, compressed(extension, text_of(lines)));
+    for (FakeTask run = task(); ledger.records.empty(); run.commit()) run.spout->next();
+    EXPECT_LT(ledger.records.size(), lines.size());
+    land();
+    EXPECT_TRUE(landed() == lines) << extension;
+  }
+}
+
+TEST_F(ReadingLines, NothingOfABrokenArchiveLandsUntilItIsWhole) {
+  set("after", "delete");
+  const Lines lines = numbered("line", 12'000);
+  const std::string whole = compressed(".gz", text_of(lines));
+  std::string damaged = whole;
+  damaged[whole.size() - 6] ^= 1;
+  write("cut.gz", whole.substr(0, whole.size() - 100));
+  write("damaged.gz", damaged);
+  write("good.gz", compressed(".gz", "good\n"));
+  EXPECT_EQ(land(), Lines{"good"});
+  EXPECT_THAT(ledger.failures,
+              ElementsAre(AllOf(HasSubstr(url("cut.gz")), HasSubstr("cut off")), HasSubstr("damaged: ")));
+  append("cut.gz", whole.substr(whole.size() - 100));
+  EXPECT_TRUE(land() == lines);
+  EXPECT_FALSE(exists("cut.gz"));
+  EXPECT_TRUE(exists("damaged.gz"));
+}
+
+TEST_F(ReadingLines, UnderWatchACutOffArchiveIsAFailureOnlyOnceAbandoned) {
+  set("watch", "true");
+  write("a.gz", compressed(".gz", "line\n").substr(0, 15));
+  land();
+  EXPECT_EQ(ledger.failures, Lines{});
+  make_old("a.gz", 1h);
+  land();
+  EXPECT_THAT(ledger.failures, ElementsAre(HasSubstr("cut off")));
+}
+
+TEST_F(ReadingLines, SeekGoesToTheStartOfALine) {
+  write("log", "one\ntwo\nthree");
+  const auto seek = [&](const char* where) {
+    ledger.positions[url("log")] = source()->locate(url("log"), {}, where);
+  };
+  seek("4");
+  EXPECT_EQ(land(), Lines({"two", "three"}));
+  EXPECT_EQ(ledger.records.back().line, 3);
+  seek("earliest");
+  EXPECT_EQ(land(), Lines({"one", "two", "three"}));
+  seek("latest");
+  append("log", "\nfour\n");
+  EXPECT_EQ(land(), Lines{"four"});
+  EXPECT_THAT([&] { seek("6"); }, ThrowsMessage<Error>(HasSubstr("starts at byte 4")));
+  EXPECT_THAT([&] { seek("99"); }, ThrowsMessage<Error>(HasSubstr("only 19 bytes")));
+  EXPECT_THAT([&] { seek("noon"); }, ThrowsMessage<Error>(HasSubstr("earliest, latest")));
+}
+
+}  // namespace
+}  // namespace outfall::files

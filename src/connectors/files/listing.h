@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connectors/files/files_options.h"
+#include "outfall/error.h"
+
+namespace outfall::files {
+
+struct ListedFile {
+  std::string path;
+  std::string url;  // The name of its split.
+  FileInfo info;
+  // Whether the options ask for it. One that they do not may still be a known file under a new name.
+  bool selected = false;
+  bool marked = false;  // Whether its `ready` marker is there.
+};
+
+struct Listing {
+  std::vector<ListedFile> files;
+  std::vector<std::string> failures;  // Of directories that could not be listed.
+};
+
+// The files in and below the root, except hidden ones and Outfall's own. If the root is a file or is
+// missing, `with_neighbours` adds the other files of its directory, where it may have been renamed to.
+[[nodiscard]] Listing list_files(const Options& options, bool with_neighbours);
+
+[[nodiscard]] inline bool same_version(const FileInfo& one, const FileInfo& other) {
+  return one.id == other.id && one.size == other.size && one.modified_ms == other.modified_ms;
+}
+
+// Runs `action` and returns its Error, which concerns one file. An outage is for the engine to wait out.
+template <class Action>
+std::optional<Error> fault_of(Action action) {
+  try {
+    action();
+    return {};
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::unavailable) throw;
+    return error;
+  }
+}
+
+// The path below the root, or the name if it is the root.
+[[nodiscard]] std::string relative_path(const Options& options, const ListedFile& file);
+
+}  // namespace outfall::files

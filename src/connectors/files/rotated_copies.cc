@@ -1,0 +1,77 @@
+#include "connectors/files/rotated_copies.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/checksum.h"
+#include "connectors/files/content.h"
+
+namespace outfall::files {
+namespace {
+
+// "app.log" for "app.log.2.gz" and for "app.log-20260301".
+std::string_view family_of(const Options& options, std::string_view url) {
+  if (const CodecType* codec = options.registry->codec_of_file(url))
+    url.remove_suffix(codec->extension.size());
+  return url.substr(0, url.find_first_of("._-", url.find_last_not_of("0123456789._-") + 1));
+}
+
+bool was_truncated(const Options& options, const ListedFile& file, const Bookmark& mark) {
+  if (same_version(mark.file, file.info)) return false;
+  if (file.info.size < mark.file.size) return true;
+  const std::size_t size = std::min<std::uint64_t>(mark.offset, Fingerprint::tail_size);
+  Buffer tail;
+  const auto fault = fault_of([&] { Content(options, file, mark.offset - size).read(tail, size); });
+  return !fault && crc32c(tail.view()) != mark.tail_crc;
+}
+
+// Some tools keep a file's time only to the second.
+std::int64_t latest_time_of(const ListedFile& file) {
+  return file.info.modified_ms + (file.info.modified_ms % 1000 == 0 ? 999 : 0);
+}
+
+}  // namespace
+
+std::unordered_map<const ListedFile*, std::string_view> find_rotated_copies(
+    const Options& options, const std::vector<const ListedFile*>& files, const KnownFiles& known) {
+  std::unordered_map<std::string_view, const ListedFile*> present;
+  std::vector<const ListedFile*> unread;
+  for (const ListedFile* file : files) {
+    present.emplace(file->info.id, file);
+    const auto* before = known.with_id(file->info.id);
+    const bool is_unread = !before || (before->first == file->url && before->second.offset == 0);
+    if (is_unread && file->info.size > 0 && family_of(options, file->url) != file->url)
+      unread.push_back(file);
+  }
+  if (unread.empty()) return {};
+  std::ranges::stable_sort(unread, {}, [](const ListedFile* file) { return file->info.modified_ms; });
+
+  // Plain files that are gone, by family and time; and those still in place, by name.
+  std::multimap<std::pair<std::string_view, std::int64_t>, std::string_view> gone;
+  std::unordered_map<std::string_view, const ListedFile*> in_place;
+  for (const auto& [split, mark] : known.all()) {
+    if (mark.offset == 0 || mark.stage == Stage::spent || options.registry->codec_of_file(split)) continue;
+    if (const auto found = present.find(mark.file.id); found == present.end()) {
+      gone.emplace(std::pair(family_of(options, split), mark.file.modified_ms), split);
+    } else if (found->second->url == split) {
+      in_place.emplace(split, found->second);
+    }
+  }
+
+  std::unordered_map<const ListedFile*, std::string_view> origins;
+  for (const ListedFile* file : unread) {
+    const std::string_view family = family_of(options, file->url);
+    auto newest = gone.upper_bound({family, latest_time_of(*file)});
+    if (is_compressed(options, *file) && newest != gone.begin() && (--newest)->first.first == family) {
+      origins.emplace(file, gone.extract(newest).mapped());
+    } else if (const auto log = in_place.find(family); log != in_place.end()) {
+      const Bookmark& mark = *known.at(family);
+      if (mark.file.modified_ms > latest_time_of(*file)) continue;
+      if (was_truncated(options, *log->second, mark)) origins.emplace(file, log->first);
+      in_place.erase(log);
+    }
+  }
+  return origins;
+}
+
+}  // namespace outfall::files

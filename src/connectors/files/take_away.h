@@ -1,0 +1,11 @@
+#pragma once
+
+#include "connectors/files/listing.h"
+
+namespace outfall::files {
+
+// Deletes or moves a file whose `end` is committed, unless it has changed since it was listed. May be
+// repeated.
+void take_away(const Options& options, const ListedFile& file, std::uint64_t end);
+
+}  // namespace outfall::files
