@@ -4,7 +4,7 @@
 need_packages() {
   local package missing=() as_root=()
   for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+    [[ $(dpkg-query -W -f '<${db:Status-Status}>' "$package" 2>/dev/null) == *'<installed>'* ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
@@ -24,7 +24,14 @@ need_build_tools() {
 }
 
 need_test_libraries() {
-  need_packages libgtest-dev libgmock-dev librapidcheck-dev
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev zlib1g-dev
+}
+
+# Sets CLANG_TIDY. Debian 12's default, version 14, cannot read the C++20 standard library.
+need_clang_tidy() {
+  CLANG_TIDY=clang-tidy
+  if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then CLANG_TIDY=clang-tidy-16; fi
+  need_packages "$CLANG_TIDY"
 }
 
 need_java() {

@@ -21,9 +21,15 @@ class ServerError(Exception):
     """A server could not be started."""
 
 
-def listening(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _is_free(port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 _handed_out: set[int] = set()
@@ -33,7 +39,7 @@ def free_port() -> int:
     """A port below the ephemeral range, so that no client takes it while its server restarts."""
     while True:
         port = random.SystemRandom().randrange(20000, 32000)
-        if port not in _handed_out and not listening(port):
+        if port not in _handed_out and _is_free(port):
             _handed_out.add(port)
             return port
 
@@ -74,7 +80,7 @@ class Daemon:
         """Starts the process, unless it is running, and does not wait for it."""
         if self.pid:
             return
-        if listening(self.port):
+        if not _is_free(self.port):
             raise ServerError(f"{self.name} needs port {self.port}, which another program holds")
         command = self._command()
         pid = os.posix_spawnp(
@@ -92,7 +98,7 @@ class Daemon:
 
     def start(self) -> None:
         self.launch()
-        self.wait_until(lambda: listening(self.port))
+        self.wait_until(lambda: _is_listening(self.port))
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
         """Polls `ready`, where an OSError means not yet. Fails at once if the process ends."""

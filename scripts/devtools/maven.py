@@ -24,19 +24,13 @@ def class_path(module: Path) -> str:
     jars, classes = output / "jars", output / "classes"
     with (output / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        _run_if_changed(
-            output / "resolved",
-            [pom],
-            ["mvn", "-B", "-q", "-f", str(pom), RESOLVE, f"-Dmdep.outputFile={jars}"]
-            + [f"-Dmaven.repo.local={BUILD / 'maven'}", "-DincludeScope=runtime"],
-        )
+        maven = ["mvn", "-B", "-q", "-f", str(pom), f"-Dmaven.repo.local={BUILD / 'maven'}"]
+        resolve = [RESOLVE, f"-Dmdep.outputFile={jars}", "-DincludeScope=runtime"]
+        _run_if_changed(output / "resolved", [pom], maven + resolve)
         if sources:
-            _run_if_changed(
-                output / "compiled",
-                [pom, *sources],
-                ["javac", "-proc:none", "-encoding", "UTF-8", "-d", str(classes)]
-                + ["-cp", jars.read_text(), *map(str, sources)],
-            )
+            javac = ["javac", "-proc:none", "-encoding", "UTF-8", "-d", str(classes)]
+            inputs = ["-cp", jars.read_text(), *map(str, sources)]
+            _run_if_changed(output / "compiled", [pom, *sources], javac + inputs)
     return f"{classes}:{module / 'src/main/resources'}:{jars.read_text()}"
 
 

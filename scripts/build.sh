@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# usage: scripts/build.sh TARGET [CMAKE_OPTION]...
+set -euo pipefail
+source scripts/install.sh
+
+need_build_tools
+cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING "${@:2}" >&2
+cmake --build build --parallel "$(nproc)" --target "$1" >&2

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs the unit tests, then the end-to-end tests. Arguments go to pytest, and leave out the former.
+set -euo pipefail
+source scripts/install.sh
+
+need_test_libraries
+need_packages lzop
+need_java
+need_python test
+scripts/build.sh all -DOUTFALL_TESTS=ON
+servers=$(python3 -m devtools up)
+eval "$servers"
+
+status=0
+if (($# == 0)); then
+  ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error || status=1
+fi
+# The tests mostly wait, so more of them than cores run at once.
+pytest --numprocesses 4 --dist loadgroup "$@" || status=1
+exit $status

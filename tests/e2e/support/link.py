@@ -1,0 +1,59 @@
+"""A loopback connection that a test can cut."""
+
+import contextlib
+import socket
+import threading
+from typing import Self
+
+from devtools.daemon import free_port
+
+
+class Link:
+    """Forwards `port` to a server's port. While cut, it drops and refuses connections."""
+
+    def __init__(self, target_port: int) -> None:
+        self.port = free_port()
+        self._target = ("127.0.0.1", target_port)
+        self._sockets: list[socket.socket] = []
+
+    def __enter__(self) -> Self:
+        self.restore()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cut()
+
+    def restore(self) -> None:
+        self._listener = socket.create_server(("127.0.0.1", self.port))
+        self._acceptor = threading.Thread(target=self._accept, daemon=True)
+        self._acceptor.start()
+
+    def cut(self) -> None:
+        _shut(self._listener)
+        self._acceptor.join()
+        for end in [self._listener, *self._sockets]:
+            _shut(end)
+            end.close()
+        self._sockets.clear()
+
+    def _accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                client, server = self._listener.accept()[0], socket.socket()
+                self._sockets += [client, server]
+                server.connect_ex(self._target)  # If it failed, so does the first copy.
+                for ends in ((client, server), (server, client)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=_copy, args=ends, daemon=True).start()
+
+
+def _copy(source: socket.socket, sink: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        while data := source.recv(1 << 16):
+            sink.sendall(data)
+    _shut(sink)
+
+
+def _shut(end: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
