@@ -106,7 +106,7 @@ class Lzop final : public Codec {
     out.append(magic);
     // The versions are old enough for every Java reader.
     append_big_endian(out, 0x1010, 2);  // Of lzop.
-    append_big_endian(out, 0x2060, 2);  // Of the library.
+    append_big_endian(out, 0x2050, 2);  // Of the library.
     append_big_endian(out, 0x0940, 2);  // Needed to read the file.
     append_big_endian(out, 1, 1);       // The method, LZO1X, whose levels all decode alike.
     append_big_endian(out, 5, 1);       // Its level.
