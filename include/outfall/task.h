@@ -30,7 +30,7 @@ struct TaskInfo {
   Duration commit_every{};
 };
 
-// What the engine offers every task. It outlives the task, and is for the task's own calls unless noted.
+// What the engine offers every task. It outlives the task, and is for use within the task's own calls.
 class TaskContext {
  public:
   virtual ~TaskContext() = default;
@@ -43,7 +43,7 @@ class TaskContext {
   virtual void reject(const Origin* origin, std::string_view reason) = 0;
   // Adds to a figure in the closing summary, such as "tombstones skipped", once the batch is committed.
   virtual void count(std::string_view what, std::uint64_t amount) = 0;
-  // Ends the batch within `delay`, ahead of the schedule. Safe on any thread.
+  // Ends the batch within `delay`, ahead of the schedule.
   virtual void request_commit(Duration delay = {}) = 0;
 };
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,7 +38,8 @@ struct Stream {
   std::string name = "default";
   std::vector<std::string> fields;
 
-  [[nodiscard]] std::optional<std::size_t> find(std::string_view field) const;
+  // A usage Error if it lacks the field.
+  [[nodiscard]] std::size_t index_of(std::string_view field) const;
 };
 
 class Split;
@@ -75,11 +75,10 @@ class Field {
   explicit Field(std::string name) : name_(std::move(name)) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  // A usage Error if the stream lacks the field.
-  void bind(const Stream& stream);
   const Value& of(const Tuple& tuple) {
     if (&tuple.stream() != stream_) [[unlikely]] {
-      bind(tuple.stream());
+      index_ = tuple.stream().index_of(name_);
+      stream_ = &tuple.stream();
     }
     return tuple[index_];
   }

@@ -7,18 +7,12 @@
 
 namespace outfall {
 
-std::optional<std::size_t> Stream::find(std::string_view field) const {
+std::size_t Stream::index_of(std::string_view field) const {
   const auto found = std::ranges::find(fields, field);
-  if (found == fields.end()) return {};
+  if (found == fields.end()) {
+    fail(Error::Kind::usage, "its input has no field '{}'; {}", field, suggest(field, fields));
+  }
   return found - fields.begin();
-}
-
-void Field::bind(const Stream& stream) {
-  const auto index = stream.find(name_);
-  if (!index)
-    fail(Error::Kind::usage, "its input has no field '{}'; {}", name_, suggest(name_, stream.fields));
-  index_ = *index;
-  stream_ = &stream;
 }
 
 Block::Block(const Stream& stream, std::size_t rows_expected)

@@ -1,2 +1,4 @@
-outfall_part(engine USES outfall_ledger outfall_store outfall_api outfall_base)
-set_target_properties(outfall_engine PROPERTIES LINKER_LANGUAGE CXX)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+outfall_part(engine USES outfall_ledger outfall_store outfall_api outfall_base nlohmann_json::nlohmann_json OpenSSL::Crypto)

@@ -1,5 +1,7 @@
 #include "ledger/retire.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "ledger/json.h"
 
@@ -42,6 +44,13 @@ std::set<std::string> list_runs(const Layout& layout) {
 
 bool looks_alive(const FileInfo& run, std::int64_t now_ms) {
   return is_alive_here(run.name).value_or(true) && Duration(now_ms - run.modified_ms) < heartbeat_timeout;
+}
+
+bool is_alone(Run& self) {
+  const std::int64_t now_ms = self.confirm_alive();
+  return std::ranges::none_of(self.layout().store().list(self.layout().runs()), [&](const FileInfo& run) {
+    return run.name != self.id().run && looks_alive(run, now_ms);
+  });
 }
 
 std::vector<std::string> find_dead_runs(Run& self) {

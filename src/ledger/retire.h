@@ -15,6 +15,8 @@ namespace outfall {
 // Whether a run's directory, listed at `now_ms` by the store's clock, looks alive.
 [[nodiscard]] bool looks_alive(const FileInfo& run, std::int64_t now_ms);
 
+[[nodiscard]] bool is_alone(Run& self);
+
 // The other runs that look dead, and those whose retirement someone has begun.
 [[nodiscard]] std::vector<std::string> find_dead_runs(Run& self);
 

@@ -1,0 +1,96 @@
+#include "base/pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "outfall/task.h"
+
+namespace outfall {
+namespace {
+
+thread_local Pool* current_pool = nullptr;
+thread_local int blocking_depth = 0;
+
+}  // namespace
+
+Pool::~Pool() {
+  wait_idle();
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  work_arrived_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Pool::post(std::function<void()> job) {
+  const std::lock_guard lock(mutex_);
+  jobs_.push_back(std::move(job));
+  find_thread();
+}
+
+void Pool::wait_idle() {
+  std::unique_lock lock(mutex_);
+  went_idle_.wait(lock, [&] { return jobs_.empty() && busy_ == 0; });
+}
+
+void Pool::find_thread() {
+  const int startable = std::min(static_cast<int>(jobs_.size()), width_ - running_);
+  if (startable <= 0) return;
+  const int threads = static_cast<int>(threads_.size());
+  if (threads - busy_ < startable && threads < most_threads_) threads_.emplace_back([this] { work(); });
+  work_arrived_.notify_one();
+}
+
+void Pool::work() {
+  current_pool = this;
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    work_arrived_.wait(lock, [&] { return closing_ || (!jobs_.empty() && running_ < width_); });
+    if (closing_) return;
+    std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    ++running_;
+    ++busy_;
+    lock.unlock();
+    std::exchange(job, nullptr)();
+    lock.lock();
+    --running_;
+    if (--busy_ == 0) went_idle_.notify_all();
+  }
+}
+
+Blocking::Blocking() {
+  if (blocking_depth++ > 0 || current_pool == nullptr) return;
+  const std::lock_guard lock(current_pool->mutex_);
+  --current_pool->running_;
+  current_pool->find_thread();
+}
+
+Blocking::~Blocking() {
+  if (--blocking_depth > 0 || current_pool == nullptr) return;
+  const std::lock_guard lock(current_pool->mutex_);
+  ++current_pool->running_;
+}
+
+void for_each_index(std::size_t count, int width, const std::function<void(std::size_t)>& job) {
+  std::atomic<std::size_t> next = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr first_error;
+  const auto work = [&] {
+    try {
+      for (std::size_t index = next++; index < count && !failed; index = next++) job(index);
+    } catch (...) {
+      if (!failed.exchange(true)) first_error = std::current_exception();
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    for (std::size_t i = 1; i < std::min<std::size_t>(count, width); ++i) helpers.emplace_back(work);
+    work();
+  }
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+}  // namespace outfall

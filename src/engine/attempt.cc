@@ -1,0 +1,105 @@
+#include "engine/attempt.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/host.h"
+#include "base/text.h"
+
+namespace outfall {
+namespace {
+
+// Room for every task to wait at once.
+constexpr int most_threads = 1 << 16;
+
+void refuse_too_many_rejects(const BatchReport& report, const Topology& topology) {
+  const auto& limit = topology.max_rejects;
+  if (report.rejected <= limit.count ||
+      static_cast<double>(report.rejected) <= limit.share * static_cast<double>(report.records)) {
+    return;
+  }
+  fail(
+      Error::Kind::failed,
+      "{} of a batch's {} records were rejected, so it is not committed (the first: {}); mend that, or raise "
+      "max_rejects",
+      show_count(report.rejected), show_count(report.records), report.first_reject);
+}
+
+}  // namespace
+
+Attempt::Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts)
+    : spouts_(spouts),
+      queued_(plan.queue_memory),
+      coordinator_(plan.commit_every, spouts.size()),
+      pool_(core_count(), most_threads),
+      stage_{run, coordinator_, pool_, queued_, plan.queue_memory / 4} {
+  wire(plan);
+  timers_ = std::thread([this] { coordinator_.run_timers(); });
+}
+
+void Attempt::wire(const Plan& plan) {
+  std::map<const Plan::Node*, std::vector<TaskCore*>> senders;
+  for (const Plan::Node& node : plan.nodes) {
+    std::vector<Inlet*> inlets;
+    for (int index = 0; index < node.info.count; ++index) {
+      TaskCore& core = cores_.emplace_back(node, index, stage_);
+      senders[&node].push_back(&core);
+      if (node.op) inlets.push_back(&bolts_.emplace_back(core));
+    }
+    for (const Plan::Edge& edge : node.inputs) {
+      for (TaskCore* sender : senders[edge.from])
+        sender->outlet(edge.stream).connect(edge, inlets, sender->info().index);
+    }
+    if (&node != plan.dead_letters) continue;
+    for (TaskCore& core : cores_) {
+      if (&core.node() != &node) core.connect_dead_letters(*inlets.front());
+    }
+  }
+}
+
+Attempt::~Attempt() {
+  coordinator_.fail(std::make_exception_ptr(Cancelled()));
+  for (BoltTask& bolt : bolts_) bolt.cancel();
+  timers_.join();
+  for (SpoutTask& spout : spouts_) spout.join();
+  pool_.wait_idle();
+}
+
+void Attempt::run(const Topology& topology, SharedProgress& progress) {
+  for (std::size_t i = 0; i < spouts_.size(); ++i) spouts_[i].start(cores_[i]);
+  for (bool last = false; !last;) {
+    last = coordinator_.call_next_boundary().cause == Boundary::Cause::last;
+    BatchReport report = coordinator_.gather(cores_.size());
+    refuse_too_many_rejects(report, topology);
+    commit(std::move(report), progress);
+    coordinator_.mark_committed();
+  }
+  for (SpoutTask& spout : spouts_) spout.join();
+  coordinator_.throw_if_failed();
+}
+
+void Attempt::commit(BatchReport report, SharedProgress& progress) {
+  Entry entry{.ranges = std::move(report.ranges), .records = report.records, .rejected = report.rejected};
+  for (const auto& make_durable : report.stagers)
+    std::ranges::move(make_durable(), std::back_inserter(entry.outputs));
+  if (entry.ranges.empty() && std::ranges::is_permutation(entry.outputs, still_open_)) return;
+
+  stage_.run.commit(entry);
+  still_open_.clear();
+  progress.change([&](Progress& total) {
+    ++total.commits;
+    total.records += entry.records;
+    total.rejected += entry.rejected;
+    for (const auto& [what, amount] : report.counts) total.counts[what] += amount;
+    for (Output& output : entry.outputs) {
+      if (output.open) {
+        still_open_.push_back(std::move(output));
+      } else if (output.sink != rejected_stream().name && output.records > 0) {
+        ++total.files;
+        total.stored_bytes += output.length;
+      }
+    }
+  });
+}
+
+}  // namespace outfall

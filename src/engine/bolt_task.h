@@ -1,0 +1,58 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "engine/task_core.h"
+
+namespace outfall {
+
+// One task of a bolt: an inbox, and the bolt that drains it on whichever thread is free.
+class BoltTask final : public Inlet, public ContextOver<BoltContext> {
+ public:
+  explicit BoltTask(TaskCore& core);
+
+  void add_sender() override { ++senders_; }
+  void deliver(std::uint64_t batch, BlockPtr block, bool chained) override;
+  void deliver(const Boundary& boundary) override;
+  // Releases the senders that are waiting for room, once the attempt has failed.
+  void cancel();
+
+  Value* emit(const Tuple& anchor, std::size_t stream) override;
+  void wake_at(Clock::time_point time) override;
+  RunScope& run() override { return core_->stage().run; }
+  void stage(std::function<std::vector<Output>()> make_durable) override;
+
+ private:
+  // The input of one batch. Each has its own allowance, so that a sender that is a batch ahead cannot
+  // take the room of one that is behind.
+  struct Lane {
+    std::deque<BlockPtr> blocks;
+    std::size_t bytes = 0;
+    std::size_t boundaries = 0;
+    Boundary boundary;
+  };
+
+  void schedule(std::unique_lock<std::mutex>& lock, bool on_this_thread);
+  void drain();
+  // Does one thing that is due, with the lock released meanwhile. False if nothing is.
+  bool step(std::unique_lock<std::mutex>& lock);
+
+  std::size_t senders_ = 0;
+  std::mutex mutex_;
+  std::condition_variable room_;
+  std::map<std::uint64_t, Lane> lanes_;
+  std::uint64_t batch_ = 0;
+  bool scheduled_ = false;
+  bool woken_ = false;
+
+  // Used only by the thread that is draining.
+  Clock::time_point next_wake_ = Clock::time_point::max();
+  BlockPtr input_;
+  bool unflushed_ = false;
+  std::unique_ptr<BlockBolt> bolt_;
+};
+
+}  // namespace outfall

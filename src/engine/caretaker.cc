@@ -1,0 +1,81 @@
+#include "engine/caretaker.h"
+
+#include "base/fail.h"
+#include "ledger/compact.h"
+#include "ledger/retire.h"
+#include "outfall/log.h"
+
+namespace outfall {
+namespace {
+
+std::uint64_t count_seeks(Run& run) {
+  return run.ledger().look([](const LedgerState& state) { return state.seeks; });
+}
+
+}  // namespace
+
+Caretaker::Caretaker(Run& run, Coordinator& coordinator, std::vector<Staged> staged)
+    : run_(run), coordinator_(coordinator), staged_(std::move(staged)), seeks_(count_seeks(run)) {
+  heartbeat_.emplace(heartbeat_interval, heartbeat_interval, [this] { in_background(&Caretaker::beat); });
+  tidying_.emplace(Duration(0), heartbeat_interval, [this] { in_background(&Caretaker::tidy); });
+}
+
+void Caretaker::in_background(void (Caretaker::*duty)()) try {
+  try {
+    (this->*duty)();
+  } catch (const Error& error) {
+    // The batch under way is still good, and may yet be committed.
+    if (error.kind() != Error::Kind::unavailable) throw;
+    log::warn(fmt::format("{}; waiting", error.what()));
+  }
+} catch (...) {
+  coordinator_.fail(std::current_exception());
+}
+
+void Caretaker::beat() {
+  run_.heartbeat();
+  if (count_seeks(run_) != seeks_) fail(Error::Kind::superseded, "a position was moved by `outfall seek`");
+}
+
+void Caretaker::tidy() {
+  for (; !staged_.empty(); staged_.pop_back()) sweep(run_, *staged_.back().destination, staged_.back().runs);
+  if (run_.take_snapshot_turn()) compact(run_);
+  // One that has to wait, say for a DataNode, must not hold up the others.
+  std::exception_ptr first_error;
+  for (const std::string& dead : find_dead_runs(run_)) {
+    try {
+      retire(run_, dead);
+      log::info(fmt::format("finished the work of run {}, which had stopped", dead));
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::unavailable) throw;
+      if (!first_error) first_error = std::current_exception();
+    }
+  }
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+void Caretaker::settle_others(const std::stop_token& stop) {
+  constexpr Duration look_every{250};
+  const Layout& layout = run_.layout();
+  for (const FileInfo& other : layout.store().list(layout.runs())) {
+    if (other.name == run_.id().run) continue;
+    run_.refresh();
+    publish_for(run_, other.name);
+    // Only time tells whether a run on another host is alive.
+    while (!is_alive_here(other.name).has_value()) {
+      const auto now = layout.store().stat(layout.run(other.name));
+      if (!now || now->modified_ms != other.modified_ms || !looks_alive(*now, run_.confirm_alive())) break;
+      log::warn_once(fmt::format("waiting to see whether run {} is alive", other.name));
+      if (!sleep_unless_stopped(look_every, stop)) return;
+    }
+  }
+}
+
+void Caretaker::finish(const std::stop_token& stop) {
+  tidying_.reset();
+  if (!stop.stop_requested()) settle_others(stop);
+  tidy();
+  heartbeat_.reset();
+}
+
+}  // namespace outfall

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/periodic.h"
+#include "engine/coordinator.h"
+#include "ledger/run.h"
+
+namespace outfall {
+
+// A run's duties beside landing, on threads of their own so that landing never waits for them: its
+// heartbeat, retiring dead runs, and snapshots.
+class Caretaker {
+ public:
+  // What a destination had staged at the start.
+  struct Staged {
+    Destination* destination;
+    std::vector<std::string> runs;
+  };
+
+  Caretaker(Run& run, Coordinator& coordinator, std::vector<Staged> staged);
+
+  // Does a last round. Unless told to stop, it also finishes the commits of other runs, for which it waits
+  // until each has shown itself alive or dead.
+  void finish(const std::stop_token& stop);
+
+ private:
+  void beat();
+  void tidy();
+  void settle_others(const std::stop_token& stop);
+  void in_background(void (Caretaker::*duty)());
+
+  Run& run_;
+  Coordinator& coordinator_;
+  std::vector<Staged> staged_;
+  const std::uint64_t seeks_;
+  std::optional<Periodic> heartbeat_;
+  std::optional<Periodic> tidying_;
+};
+
+}  // namespace outfall

@@ -1,0 +1,134 @@
+#include "engine/coordinator.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace outfall {
+
+void BatchReport::merge(BatchReport&& other) {
+  std::ranges::move(other.ranges, std::back_inserter(ranges));
+  std::ranges::move(other.stagers, std::back_inserter(stagers));
+  records += other.records;
+  rejected += other.rejected;
+  if (first_reject.empty()) first_reject = std::move(other.first_reject);
+  for (const auto& [what, amount] : other.counts) counts[what] += amount;
+}
+
+// The clock starts with a batch's first record, so silence makes no commits and no empty files.
+void Coordinator::note_activity() {
+  const std::lock_guard lock(mutex_);
+  scheduled_ = std::min(scheduled_, Clock::now() + commit_every_);
+  for_committer_.notify_one();
+}
+
+void Coordinator::request_commit(Duration delay) {
+  const std::lock_guard lock(mutex_);
+  if (const auto time = Clock::now() + delay; time < requested_) {
+    requested_ = time;
+    for_committer_.notify_one();
+  }
+}
+
+void Coordinator::spout_done() {
+  const std::lock_guard lock(mutex_);
+  --reading_spouts_;
+  for_committer_.notify_one();
+}
+
+void Coordinator::stop() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  for_committer_.notify_one();
+}
+
+void Coordinator::wake_at(Clock::time_point time, std::function<void()> wake) {
+  const std::lock_guard lock(mutex_);
+  if (timers_.emplace(time, std::move(wake)) == timers_.begin()) for_timers_.notify_one();
+}
+
+void Coordinator::run_timers() {
+  std::unique_lock lock(mutex_);
+  while (!failed_) {
+    const Clock::time_point next = timers_.empty() ? never : timers_.begin()->first;
+    if (Clock::now() < next) {
+      for_timers_.wait_until(lock, next);
+      continue;
+    }
+    const auto timer = timers_.extract(timers_.begin());
+    lock.unlock();
+    timer.mapped()();
+    lock.lock();
+  }
+}
+
+void Coordinator::report(BatchReport report) {
+  const std::lock_guard lock(mutex_);
+  gathered_.merge(std::move(report));
+  ++reports_;
+  for_committer_.notify_one();
+}
+
+std::optional<Boundary> Coordinator::boundary_of(std::uint64_t batch) const {
+  if (called_ <= batch) return {};
+  const std::lock_guard lock(mutex_);
+  return boundary_;
+}
+
+void Coordinator::wait_for_news(std::uint64_t known, Duration longest) {
+  std::unique_lock lock(mutex_);
+  for_spouts_.wait_for(lock, longest, [&] { return news_ != known; });
+}
+
+void Coordinator::announce() {
+  ++news_;
+  for_spouts_.notify_all();
+}
+
+Boundary Coordinator::call_next_boundary() {
+  std::unique_lock lock(mutex_);
+  const auto ending = [&] { return stopping_ || reading_spouts_ == 0; };
+  while (!error_ && !ending() && Clock::now() < std::min(scheduled_, requested_)) {
+    for_committer_.wait_until(lock, std::min(scheduled_, requested_));
+  }
+  if (error_) std::rethrow_exception(error_);
+
+  boundary_ = {called_, ending() ? Boundary::Cause::last : Boundary::Cause::requested};
+  if (!ending() && Clock::now() >= scheduled_) {
+    boundary_.cause = Boundary::Cause::scheduled;
+    scheduled_ = never;
+  }
+  requested_ = never;
+  ++called_;
+  announce();
+  return boundary_;
+}
+
+BatchReport Coordinator::gather(std::size_t tasks) {
+  std::unique_lock lock(mutex_);
+  for_committer_.wait(lock, [&] { return error_ || reports_ == tasks; });
+  if (error_) std::rethrow_exception(error_);
+  reports_ = 0;
+  return std::exchange(gathered_, {});
+}
+
+void Coordinator::mark_committed() {
+  const std::lock_guard lock(mutex_);
+  ++committed_;
+  announce();
+}
+
+void Coordinator::fail(std::exception_ptr error) {
+  const std::lock_guard lock(mutex_);
+  if (!error_) error_ = std::move(error);
+  failed_ = true;
+  announce();
+  for_committer_.notify_one();
+  for_timers_.notify_one();
+}
+
+void Coordinator::throw_if_failed() const {
+  const std::lock_guard lock(mutex_);
+  if (error_) std::rethrow_exception(error_);
+}
+
+}  // namespace outfall

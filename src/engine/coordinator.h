@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "ledger/entry.h"
+#include "outfall/bolt.h"
+
+namespace outfall {
+
+// What one task, or all of them, did in a batch.
+struct BatchReport {
+  std::vector<Range> ranges;
+  std::vector<std::function<std::vector<Output>()>> stagers;
+  std::uint64_t records = 0;
+  std::uint64_t rejected = 0;
+  std::string first_reject;
+  std::map<std::string, std::uint64_t, std::less<>> counts;
+
+  void merge(BatchReport&& other);
+};
+
+// Unwinds a task whose attempt has already failed for another reason.
+struct Cancelled : std::exception {};
+
+// The meeting point of one attempt's threads: when batches end, what they did, and the first failure.
+// One batch is being committed while the next one flows. Safe on any thread.
+class Coordinator {
+ public:
+  Coordinator(Duration commit_every, std::size_t spout_tasks)
+      : commit_every_(commit_every), reading_spouts_(spout_tasks) {}
+
+  // For tasks.
+  void note_activity();
+  void request_commit(Duration delay);
+  void spout_done();
+  // Calls `wake` at about that time, on a thread that must not be kept waiting.
+  void wake_at(Clock::time_point time, std::function<void()> wake);
+  void report(BatchReport report);
+  // The boundary that ends `batch`, once it has been called.
+  [[nodiscard]] std::optional<Boundary> boundary_of(std::uint64_t batch) const;
+  [[nodiscard]] std::uint64_t committed_batches() const { return committed_; }
+  // Changes whenever a boundary is called, a batch is committed or the attempt fails.
+  [[nodiscard]] std::uint64_t news() const { return news_; }
+  void wait_for_news(std::uint64_t known, Duration longest);
+
+  // For the thread that commits. Both throw the attempt's failure.
+  [[nodiscard]] Boundary call_next_boundary();
+  [[nodiscard]] BatchReport gather(std::size_t tasks);
+  void mark_committed();
+
+  // For the thread that keeps time. Returns after `fail`.
+  void run_timers();
+
+  // Makes the next boundary the last.
+  void stop();
+  // Only the first failure counts.
+  void fail(std::exception_ptr error);
+  [[nodiscard]] bool failed() const { return failed_; }
+  void throw_if_failed() const;
+
+ private:
+  static constexpr Clock::time_point never = Clock::time_point::max();
+  void announce();
+
+  const Duration commit_every_;
+  mutable std::mutex mutex_;
+  std::condition_variable for_committer_;
+  std::condition_variable for_spouts_;
+  std::condition_variable for_timers_;
+
+  Clock::time_point scheduled_ = never;
+  Clock::time_point requested_ = never;
+  std::size_t reading_spouts_;
+  bool stopping_ = false;
+  std::multimap<Clock::time_point, std::function<void()>> timers_;
+
+  Boundary boundary_;
+  BatchReport gathered_;
+  std::size_t reports_ = 0;
+  std::exception_ptr error_;
+
+  std::atomic<std::uint64_t> called_ = 0;
+  std::atomic<std::uint64_t> committed_ = 0;
+  std::atomic<std::uint64_t> news_ = 0;
+  std::atomic<bool> failed_ = false;
+};
+
+}  // namespace outfall

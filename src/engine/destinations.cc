@@ -1,0 +1,28 @@
+#include "engine/destinations.h"
+
+#include "base/fail.h"
+
+namespace outfall {
+
+Destinations::Destinations(const Plan& plan, const Registry& registry) : registry_(registry) {
+  for (const Plan::Node& node : plan.nodes) {
+    if (!node.op || node.op->destination() == nullptr) continue;
+    endpoints_.push_back({node.info.component, node.op->destination()->address()});
+    known_.emplace_back(endpoints_.back(), node.op);
+  }
+}
+
+Destination& Destinations::find(const Endpoint& sink) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [endpoint, op] : known_) {
+    if (endpoint == sink) return *op->destination();
+  }
+  // Made from the address alone, it has no actions: nothing read from a ledger is ever run.
+  auto op =
+      registry_.make_operator(Setting::of_text("type", sink.address.type), Setting::of_address(sink.address));
+  if (op->destination() == nullptr)
+    fail(Error::Kind::failed, "the ledger takes a '{}' bolt for a sink", sink.address.type);
+  return *known_.emplace_back(sink, std::move(op)).second->destination();
+}
+
+}  // namespace outfall

@@ -1,0 +1,147 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+
+#include "base/checksum.h"
+#include "base/fail.h"
+#include "engine/attempt.h"
+#include "engine/caretaker.h"
+#include "engine/first_start.h"
+#include "ledger/retire.h"
+#include "outfall/log.h"
+#include "store/probe.h"
+
+namespace outfall {
+
+// Makes attempt after attempt, until one ends well or fails for good.
+class Engine::Supervisor {
+ public:
+  Supervisor(Topology topology, const Registry& registry, RunOptions options)
+      : topology_(std::move(topology)),
+        options_(options),
+        plan_(topology_),
+        state_(open_store(topology_.state, {topology_.state_user})),
+        destinations_(plan_, registry) {}
+
+  void check() {
+    check_before_writing();
+    probe_writable(state_);
+    for (const Endpoint& sink : destinations_.endpoints()) destinations_.find(sink).check();
+  }
+
+  void run() {
+    check_before_writing();
+    std::deque<SpoutTask> spouts;
+    for (const Plan::Node& node : plan_.nodes) {
+      for (int i = 0; node.source && i < node.info.count; ++i) spouts.emplace_back(spout_setting_, progress_);
+    }
+    for (Duration pause = shortest_pause;; pause = std::min(2 * pause, longest_pause)) {
+      const std::uint64_t commits = progress().commits;
+      if (try_attempt(spouts)) return;
+      if (progress().commits != commits) pause = shortest_pause;
+      sleep_unless_stopped(pause, stop_.get_token());
+    }
+  }
+
+  void stop() { stop_.request_stop(); }
+  [[nodiscard]] Progress progress() const { return progress_.get(); }
+
+ private:
+  static constexpr Duration shortest_pause{100};
+  static constexpr Duration longest_pause{3000};
+
+  // So that a mistyped source leaves nothing behind.
+  void check_before_writing() {
+    for (const Plan::Node& node : plan_.nodes) {
+      if (node.source) node.source->check();
+    }
+    if (!options_.fresh) refuse_foreign_output(Layout(state_), destinations_);
+  }
+
+  // False if it is worth trying again.
+  bool try_attempt(std::deque<SpoutTask>& spouts) {
+    std::optional<Run> run;
+    try {
+      run.emplace(state_, destinations_.endpoints(),
+                  [this](const Endpoint& sink) -> Destination& { return destinations_.find(sink); });
+      land(*run, spouts);
+      run->finish();
+      return true;
+    } catch (const Error& error) {
+      const bool started = std::ranges::all_of(spouts, &SpoutTask::opened);
+      if (error.kind() == Error::Kind::superseded) {
+        log::info(fmt::format("{}; reading on from the ledger", error.what()));
+        return false;
+      }
+      if (error.kind() == Error::Kind::unavailable && started && !stop_.stop_requested()) {
+        log::warn(fmt::format("{}; waiting, then reading on from the ledger", error.what()));
+        outage_ = error.what();
+        return false;
+      }
+      if (run) abandon(*run, error);
+      throw;
+    }
+  }
+
+  void land(Run& run, std::deque<SpoutTask>& spouts) {
+    join_ledger(run);
+    std::vector<Caretaker::Staged> staged;
+    for (const Endpoint& sink : destinations_.endpoints()) {
+      if (sink.name == rejected_stream().name) continue;  // Its directory is made only when it is needed.
+      Destination& destination = destinations_.find(sink);
+      staged.push_back({&destination, destination.open(run.id().ledger)});
+    }
+
+    Attempt attempt(plan_, run, spouts);
+    const std::stop_callback on_stop(stop_.get_token(), [&] { attempt.coordinator().stop(); });
+    Caretaker caretaker(run, attempt.coordinator(), std::move(staged));
+    attempt.run(topology_, progress_);
+    caretaker.finish(stop_.get_token());
+  }
+
+  void join_ledger(Run& run) {
+    const std::string key = fmt::format("{:016x}", hash64(state_.path + run.id().ledger));
+    if (spout_setting_.ledger_key.empty()) {
+      if (!options_.fresh && !options_.shared_ledger) refuse_renamed_spout(plan_, run);
+      record_sources(plan_, run);
+      spout_setting_ = {options_.drain, is_alone(run), key};
+    } else if (spout_setting_.ledger_key != key) {
+      fail(Error::Kind::failed, "the ledger at {} was removed while in use; restore it", state_.url());
+    }
+    if (!outage_.empty()) run.record_error(outage_);
+    outage_.clear();
+  }
+
+  // Leaves things tidy if it can. What it cannot do, the next run does.
+  static void abandon(Run& run, const Error& cause) {
+    const auto attempt = [](const std::function<void()>& step) {
+      try {
+        step();
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the cause is what the user needs to see.
+      }
+    };
+    if (cause.kind() != Error::Kind::usage) attempt([&] { run.record_error(cause.what()); });
+    attempt([&] { retire(run, run.id().run); });
+  }
+
+  const Topology topology_;
+  const RunOptions options_;
+  const Plan plan_;
+  const Location state_;
+  Destinations destinations_;
+  SpoutSetting spout_setting_;
+  SharedProgress progress_;
+  std::string outage_;
+  std::stop_source stop_;
+};
+
+Engine::Engine(Topology topology, const Registry& registry, RunOptions options)
+    : supervisor_(std::make_unique<Supervisor>(std::move(topology), registry, options)) {}
+Engine::~Engine() = default;
+
+void Engine::check() { supervisor_->check(); }
+void Engine::run() { supervisor_->run(); }
+void Engine::stop() { supervisor_->stop(); }
+Progress Engine::progress() const { return supervisor_->progress(); }
+
+}  // namespace outfall

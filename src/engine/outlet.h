@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/budget.h"
+#include "engine/plan.h"
+
+namespace outfall {
+
+using BlockPtr = std::shared_ptr<const Block>;
+
+// The receiving end of an edge.
+class Inlet {
+ public:
+  virtual ~Inlet() = default;
+  // Each sender will deliver each boundary once.
+  virtual void add_sender() = 0;
+  // May wait for room. With `chained`, the receiver runs on the caller's thread if it is idle.
+  virtual void deliver(std::uint64_t batch, BlockPtr block, bool chained) = 0;
+  virtual void deliver(const Boundary& boundary) = 0;
+};
+
+// One output stream of one task: fills blocks, and routes them to the tasks that read the stream.
+class Outlet {
+ public:
+  // Tuples and source bytes sent.
+  struct Tally {
+    std::uint64_t tuples = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  // Blocks are charged to `queued` until their last reader lets go.
+  Outlet(const Stream& stream, Budget& queued, bool from_spout)
+      : stream_(&stream), queued_(&queued), from_spout_(from_spout) {}
+
+  void connect(const Plan::Edge& edge, std::vector<Inlet*> targets, int sender_index);
+
+  Block& block() {
+    if (!block_ || block_->full()) [[unlikely]] {
+      start_block();
+    }
+    return *block_;
+  }
+  // Sends all that it holds.
+  void flush();
+  void end_batch(const Boundary& boundary);
+  [[nodiscard]] Tally take_tally() { return std::exchange(tally_, {}); }
+
+ private:
+  struct Route {
+    const Plan::Edge* edge;
+    std::vector<Inlet*> targets;
+    std::size_t turn = 0;
+    std::vector<std::shared_ptr<Block>> partial;  // For a fields grouping, by target.
+  };
+
+  void start_block();
+  void send_block();
+  void scatter(Route& route, const BlockPtr& block);
+  BlockPtr seal(std::shared_ptr<Block> block, std::size_t held_bytes);
+
+  const Stream* stream_;
+  Budget* queued_;
+  bool from_spout_;
+  std::vector<Route> routes_;
+  std::shared_ptr<Block> block_;
+  std::size_t last_rows_ = 0;
+  std::uint64_t batch_ = 0;
+  Tally tally_;
+};
+
+}  // namespace outfall

@@ -1,0 +1,134 @@
+#include "engine/spout_task.h"
+
+#include <algorithm>
+
+#include "outfall/log.h"
+
+namespace outfall {
+namespace {
+
+constexpr Duration shortest_pause{1};
+constexpr Duration longest_pause{50};
+
+}  // namespace
+
+SpoutTask::~SpoutTask() {
+  thread_.post([this] { spout_.reset(); });
+}
+
+void SpoutTask::start(TaskCore& core) {
+  core_ = &core;
+  splits_ = {};
+  thread_.post([this] {
+    try {
+      open_or_rewind();
+      read();
+    } catch (...) {
+      core_->fail_attempt();
+    }
+  });
+}
+
+void SpoutTask::open_or_rewind() {
+  if (spout_) return spout_->rewind();
+  std::unique_ptr<Spout> spout = core_->node().source->make_task();
+  spout->open(*this);
+  spout_ = std::move(spout);
+}
+
+void SpoutTask::read() {
+  Coordinator& coordinator = core_->stage().coordinator;
+  Budget& queued = core_->stage().queued;
+  std::uint64_t batch = 0;
+  std::uint64_t told = 0;
+  bool done = false;
+  bool last = false;
+  Duration pause = shortest_pause;
+
+  for (;;) {
+    const std::uint64_t news = coordinator.news();
+    for (; told < coordinator.committed_batches(); ++told) {
+      if (const Positions positions = splits_.take_committed(); !positions.empty())
+        spout_->committed(positions);
+    }
+    if (coordinator.failed() || (last && told == batch)) return;
+
+    // Before any wait for room: the queues may be full of the next batch, which waits for this boundary.
+    if (const auto boundary = coordinator.boundary_of(batch)) {
+      core_->report().records += core_->flush().tuples;
+      core_->report().ranges = splits_.end_batch();
+      core_->end_batch(*boundary);
+      last = boundary->cause == Boundary::Cause::last;
+      ++batch;
+    } else if (done || last) {
+      coordinator.wait_for_news(news, std::chrono::hours(1));
+    } else if (!queued.has_room()) {
+      queued.wait_for_room(longest_pause);
+    } else if (const Spout::Next next = read_block(); next == Spout::Next::more) {
+      pause = shortest_pause;
+    } else if (next == Spout::Next::idle) {
+      coordinator.wait_for_news(news, pause);
+      pause = std::min(2 * pause, longest_pause);
+    } else {
+      done = true;
+      coordinator.spout_done();
+    }
+  }
+}
+
+Spout::Next SpoutTask::read_block() {
+  const Spout::Next next = spout_->next();
+  if (const Outlet::Tally sent = core_->flush(); sent.tuples > 0) {
+    core_->report().records += sent.tuples;
+    progress_.change([&](Progress& progress) {
+      progress.records_read += sent.tuples;
+      progress.bytes_read += sent.bytes;
+    });
+  }
+  return next;
+}
+
+Positions SpoutTask::committed() const {
+  return core_->stage().run.ledger().look([&](const LedgerState& state) {
+    const auto found = state.positions.find(info().component);
+    return found == state.positions.end() ? Positions() : found->second;
+  });
+}
+
+std::optional<Position> SpoutTask::committed(std::string_view split) const {
+  return core_->stage().run.ledger().look(
+      [&](const LedgerState& state) { return state.position(info().component, split); });
+}
+
+void SpoutTask::pin(const Positions& starts) {
+  Entry entry{.kind = Entry::Kind::start};
+  for (const auto& [split, position] : starts)
+    entry.ranges.push_back({info().component, split, {}, position});
+  // If it is refused, another worker has pinned them, and that holds for all.
+  static_cast<void>(core_->stage().run.try_append(std::move(entry)));
+}
+
+SplitPtr SpoutTask::claim(std::string_view split) {
+  if (SplitPtr moved = splits_.find(split)) return moved;
+  return std::make_shared<Split>(info().component, std::string(split), committed(split));
+}
+
+void SpoutTask::advance(const SplitPtr& split, Position to) {
+  if (splits_.batch_is_empty()) core_->stage().coordinator.note_activity();
+  splits_.advance(split, std::move(to));
+}
+
+void SpoutTask::report_progress(std::uint64_t done, std::uint64_t total) {
+  progress_.change([&](Progress& progress) {
+    progress.work_done += done - std::exchange(work_done_, done);
+    progress.work_total += total - std::exchange(work_total_, total);
+  });
+}
+
+void SpoutTask::report_failure(std::string_view message) {
+  log::warn(message);
+  progress_.change([](Progress& progress) { ++progress.failures; });
+  core_->stage().run.record_error(message);
+}
+
+}  // namespace outfall
