@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .hadoop import HadoopClient
+from .program import Run
 from .records import assert_same_records, split_lines
 
 STAGING = ".outfall-staging"
@@ -69,6 +70,9 @@ class Lake:
     def count(self) -> int:
         """How many lines are visible. Unlike records(), it allows a synced file to be growing."""
         return sum((self / name).do("decode").count(b"\n") for name in self.files())
+
+    def wait_for(self, run: Run, records: int) -> None:
+        run.wait_for(lambda: self.count() >= records, f"{records} visible records")
 
     def partitions(self) -> dict[str, list[bytes]]:
         """The sorted records of each directory."""

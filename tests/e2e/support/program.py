@@ -104,6 +104,14 @@ class Outfall:
     def status(self, state: object) -> Any:
         return json.loads(self.run("status", state, "--json").stdout)
 
+    def committed(self, state: object) -> int:
+        """How many records the ledger counts; 0 before there is one."""
+        run = self.start("status", state, "--json")
+        return int(json.loads(run.stdout)["records"]) if run.wait() == 0 else 0
+
+    def wait_for_commit(self, run: Run, state: object, records: int) -> None:
+        run.wait_for(lambda: self.committed(state) >= records, f"a commit of {records} records")
+
     def topology(self, name: str = "test", **keys: object) -> Path:
         """Writes a topology file. JSON is YAML."""
         path = self._files / f"{name}.yaml"
@@ -114,4 +122,6 @@ class Outfall:
         """Kills what still runs, and prints each run for pytest to show with a failure."""
         for run in self._runs:
             run.process.kill()
-            print(f"$ {run.command}\n{run.stderr[-3000:]}[exit {run.process.wait()}]")
+            status = run.process.wait()
+            if run.stderr:
+                print(f"$ {run.command}\n{run.stderr[-3000:]}[exit {status}]")

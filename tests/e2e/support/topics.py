@@ -8,6 +8,7 @@ from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
     ConsumerGroupTopicPartitions,
+    IsolationLevel,
     KafkaException,
     Producer,
     TopicPartition,
@@ -53,13 +54,13 @@ class Broker:
         stored = replies[group].result(PATIENCE_SECONDS).topic_partitions
         return {entry.partition: entry.offset for entry in stored}
 
-    def busy_members(self, group: str) -> int:
-        """How many members of a group have partitions."""
+    def busy_members(self, group: str) -> list[str]:
+        """The client ids of the members of a group that have partitions."""
         try:
             found = self.admin.describe_consumer_groups([group])[group].result(PATIENCE_SECONDS)
         except KafkaException:
-            return 0
-        return sum(bool(member.assignment.topic_partitions) for member in found.members)
+            return []
+        return [member.client_id for member in found.members if member.assignment.topic_partitions]
 
     def close(self) -> None:
         for name in {topic.name for topic in self._topics}:
@@ -121,6 +122,12 @@ class Topic:
         stored = [TopicPartition(self.name, *entry) for entry in offsets.items()]
         consumer.commit(offsets=stored, asynchronous=False)
         consumer.close()
+
+    def stable_end(self) -> int:
+        """The offset in the first partition below which every transaction is decided."""
+        end = {TopicPartition(self.name, 0): OffsetSpec.latest()}
+        replies = self.broker.admin.list_offsets(end, isolation_level=IsolationLevel.READ_COMMITTED)
+        return int(next(iter(replies.values())).result(PATIENCE_SECONDS).offset)
 
     def is_served(self) -> bool:
         self.broker.admin.list_topics(self.name)  # Refreshes the client's metadata.

@@ -74,7 +74,11 @@ public final class HadoopClient {
         return json(walk(files, path, "", new ArrayList<>()));
       case "stat":
         FileStatus status = files.getFileStatus(path);
-        return json(Map.of("owner", status.getOwner(), "replication", status.getReplication()));
+        return json(
+            Map.of(
+                "owner", status.getOwner(),
+                "replication", status.getReplication(),
+                "block_size", status.getBlockSize()));
       default:
         change(files, path, request);
         return new byte[0];
