@@ -133,8 +133,10 @@ std::shared_ptr<Operator> make_dead_letters(const Topology& topology, const std:
       .kind = Kind::map,
       .where = where,
       .items = {Setting::of_text("url", rejected_url(topology.state), where),
-                Setting::of_text("file_name", "%Y%m%dT%H%M%S-{run}-{task}-{rotation}.jsonl"),
-                {.kind = Kind::map, .key = "rotate", .items = {Setting::of_text("size", "128MB")}}}};
+                Setting::of_text("file_name", "%Y%m%dT%H%M%S-{task}-{rotation}.jsonl"),
+                {.kind = Kind::map,
+                 .key = "rotate",
+                 .items = {Setting::of_text("size", "128MB"), Setting::of_text("every", "commit")}}}};
   if (!topology.state_user.empty()) options.items.push_back(Setting::of_text("user", topology.state_user));
   return registry.make_operator(Setting::of_text("type", std::string(file_sink)), options);
 }

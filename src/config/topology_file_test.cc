@@ -48,9 +48,11 @@ TEST_F(TopologyFile, Defaults) {
   EXPECT_EQ(topology.spouts.at(0).name, "in");
   EXPECT_EQ(topology.spouts.at(0).parallelism, 3);
   EXPECT_EQ(topology.bolts.at(0).parallelism, std::nullopt);
-  EXPECT_THAT(made_, ElementsAre("{start: 'earliest'}", "{url: '/d'}",
-                                 "{url: '/d/.outfall/logs/rejected', file_name: "
-                                 "'%Y%m%dT%H%M%S-{run}-{task}-{rotation}.jsonl', rotate: {size: '128MB'}}"));
+  EXPECT_THAT(
+      made_,
+      ElementsAre("{start: 'earliest'}", "{url: '/d'}",
+                  "{url: '/d/.outfall/logs/rejected', file_name: "
+                  "'%Y%m%dT%H%M%S-{task}-{rotation}.jsonl', rotate: {size: '128MB', every: 'commit'}}"));
 }
 
 TEST_F(TopologyFile, TheStateFollowsTheFirstFileSink) {

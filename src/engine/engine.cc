@@ -69,8 +69,10 @@ class Engine::Supervisor {
       return true;
     } catch (const Error& error) {
       const bool started = std::ranges::all_of(spouts, &SpoutTask::opened);
-      if (error.kind() == Error::Kind::superseded) {
-        log::info(fmt::format("{}; reading on from the ledger", error.what()));
+      // Being retired shows in many ways, such as a staged file that has gone.
+      const bool overtaken = error.kind() == Error::Kind::superseded;
+      if (overtaken || (run && error.kind() != Error::Kind::unavailable && run->is_retired())) {
+        log::info(fmt::format("{}; reading on from the ledger", overtaken ? error.what() : taken_for_dead));
         return false;
       }
       if (error.kind() == Error::Kind::unavailable && started && !stop_.stop_requested()) {

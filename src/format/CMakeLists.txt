@@ -1,0 +1,1 @@
+outfall_part(format USES outfall_api outfall_base)

@@ -69,8 +69,15 @@ std::string Run::own_file(std::string_view name) const {
 
 std::int64_t Run::confirm_alive() {
   const auto directory = layout_.store().stat(layout_.run(id_.run));
-  if (!directory) fail(Error::Kind::superseded, "another worker took this one for dead");
+  if (!directory) throw Error(Error::Kind::superseded, taken_for_dead);
   return directory->modified_ms;
+}
+
+bool Run::is_retired() try {
+  confirm_alive();
+  return false;
+} catch (const Error& error) {
+  return error.kind() == Error::Kind::superseded;
 }
 
 void Run::as_live_run(const std::function<void()>& action) {

@@ -17,6 +17,8 @@ inline constexpr std::chrono::seconds heartbeat_interval{5};
 // A run on another host, or a paused one, is taken for dead after this long without a heartbeat.
 inline constexpr std::chrono::seconds heartbeat_timeout{60};
 
+inline constexpr const char* taken_for_dead = "another worker took this one for dead";
+
 // One attempt at landing, and its right to commit, which lasts as long as its directory is in place.
 // Safe on any thread, but commits come one at a time. A `superseded` Error means that it has been retired or
 // overtaken. After any Error from `commit`, the run must not commit again: destroy it, and the next run
@@ -44,6 +46,8 @@ class Run final : public RunScope {
   void heartbeat();
   // Throws `superseded` unless the run's directory is in place; else returns its time, by the store's clock.
   std::int64_t confirm_alive();
+  // False also if the store cannot tell.
+  [[nodiscard]] bool is_retired();
   // Whether one of its entries has fallen on a multiple of the snapshot interval since the last call.
   [[nodiscard]] bool take_snapshot_turn() { return snapshot_turn_.exchange(false); }
   // Makes a whole file appear at `path` in one step. False if there is one already.

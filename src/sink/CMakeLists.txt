@@ -1,2 +1,1 @@
-outfall_part(sink USES outfall_store outfall_api outfall_base)
-set_target_properties(outfall_sink PROPERTIES LINKER_LANGUAGE CXX)
+outfall_part(sink USES outfall_format outfall_store outfall_api outfall_base ${CCTZ_LIBRARY})

@@ -1,0 +1,66 @@
+#include "format/lines.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+
+namespace outfall {
+namespace {
+
+bool has_line_break(std::string_view bytes) {
+  return bytes.find('\n') != std::string_view::npos || bytes.find('\r') != std::string_view::npos;
+}
+
+// Protobuf and Avro records are often valid UTF-8, but hardly ever free of control characters.
+bool is_text(std::string_view bytes) {
+  constexpr std::string_view allowed_controls = "\t\n\v\f\r\x1b";
+  return is_utf8(bytes) && std::ranges::none_of(bytes, [&](char byte) {
+           return static_cast<unsigned char>(byte) < ' ' &&
+                  allowed_controls.find(byte) == std::string_view::npos;
+         });
+}
+
+}  // namespace
+
+bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
+  const Value& value = value_.of(tuple);
+  if (value.type() == Value::Type::text) [[likely]] {
+    if (!keep_newlines_ && has_line_break(value.text())) [[unlikely]] {
+      return write_with_breaks(tuple, value.text(), out);
+    }
+    out.append(value.text());
+  } else if (value.is_null()) {
+    context_.count("tombstones skipped", 1);
+    return false;
+  } else {
+    out.append(std::to_string(value.integer()));
+  }
+  out.push_back('\n');
+  return true;
+}
+
+bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, Buffer& out) {
+  if (!is_text(bytes)) {
+    context_.reject(tuple.origin(),
+                    "a binary record holds a line break, which `lines` cannot keep; use `format: sequence`");
+    return false;
+  }
+  // A break at the very end is the record's own line ending.
+  if (bytes.ends_with('\n')) bytes.remove_suffix(1);
+  const bool ends_with_cr = bytes.ends_with('\r');
+  if (ends_with_cr) bytes.remove_suffix(1);
+
+  if (has_line_break(bytes)) context_.count("records with line breaks escaped", 1);
+  for (const char byte : bytes) {
+    if (byte == '\n' || byte == '\r') {
+      out.append(byte == '\n' ? "\\n" : "\\r");
+    } else {
+      out.push_back(byte);
+    }
+  }
+  out.append(ends_with_cr ? "\r\n" : "\n");
+  return true;
+}
+
+}  // namespace outfall

@@ -1,0 +1,167 @@
+#include "sink/file_pipeline.h"
+
+#include <algorithm>
+
+#include "outfall/error.h"
+
+namespace outfall {
+namespace {
+
+// What a step costs beside its bytes, so that very many tiny files cannot queue up.
+constexpr std::size_t step_overhead = 8 << 10;
+
+}  // namespace
+
+Backlog::~Backlog() {
+  fail(std::make_exception_ptr(Error(Error::Kind::superseded, "the batch was dropped")));
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [&] { return jobs_ == 0; });
+}
+
+void Backlog::post(Pool& pool, std::function<void()> job) {
+  {
+    const std::lock_guard lock(mutex_);
+    ++jobs_;
+  }
+  pool.post([this, job = std::move(job)]() mutable {
+    std::exchange(job, nullptr)();
+    const std::lock_guard lock(mutex_);
+    if (--jobs_ == 0) finished_.notify_all();
+  });
+}
+
+void Backlog::wait_for_room() {
+  // After a failure the steps are dropped, which also makes room.
+  while (!budget.has_room()) {
+    const Blocking blocking;
+    budget.wait_for_room(std::chrono::seconds(1));
+  }
+  if (const auto error = failure()) std::rethrow_exception(error);
+}
+
+void Backlog::fail(std::exception_ptr error) {
+  const std::lock_guard lock(mutex_);
+  if (!error_) error_ = std::move(error);
+}
+
+std::exception_ptr Backlog::failure() {
+  const std::lock_guard lock(mutex_);
+  return error_;
+}
+
+FilePipeline::Step& FilePipeline::push(Step step) {
+  step.charge = {backlog_.budget, step.bytes.capacity() + step_overhead};
+  const std::lock_guard lock(mutex_);
+  if (step.ready) {
+    sizes_.raw += step.bytes.size();
+    sizes_.stored += step.bytes.size();
+  }
+  Step& queued = steps_.emplace_back(std::move(step));
+  start_writing();
+  return queued;
+}
+
+FilePipeline::Outputs FilePipeline::push_with_result(std::function<std::vector<Output>(Step&)> action) {
+  Step step{std::move(action)};
+  Outputs outputs = step.result.emplace().get_future();
+  push(std::move(step));
+  return outputs;
+}
+
+void FilePipeline::connect(bool visible) {
+  push({[this, visible](Step&) {
+    file_.connect(visible);
+    return std::vector<Output>();
+  }});
+}
+
+void FilePipeline::write(Buffer raw, std::shared_ptr<Spill> spill) {
+  const auto append = [this, spill = std::move(spill)](Step& step) {
+    file_.write(step.bytes.view(), spill);
+    return std::vector<Output>();
+  };
+  Step& step = push({.action = append, .bytes = std::move(raw), .ready = codec_ == nullptr});
+  if (codec_ != nullptr)
+    backlog_.post(backlog_.compressing, [self = shared_from_this(), &step] { self->compress(step); });
+}
+
+void FilePipeline::show(bool to_disk) {
+  const auto flush = [this, to_disk](Step&) {
+    to_disk ? void(file_.sync(0)) : file_.flush();
+    return std::vector<Output>();
+  };
+  push({.action = flush, .shows = true});
+}
+
+FilePipeline::Outputs FilePipeline::sync(std::uint64_t records) {
+  return push_with_result([this, records](Step&) { return std::vector{file_.sync(records)}; });
+}
+
+FilePipeline::Outputs FilePipeline::close(std::uint64_t records) {
+  return push_with_result([this, records](Step&) { return file_.close(records); });
+}
+
+void FilePipeline::compress(Step& step) {
+  Buffer stored;
+  try {
+    if (!backlog_.failure()) codec_->compress(step.bytes.view(), stored);
+  } catch (...) {
+    backlog_.fail(std::current_exception());
+  }
+  const Buffer raw = std::exchange(step.bytes, std::move(stored));
+  step.charge = {backlog_.budget, step.bytes.capacity() + step_overhead};
+  const std::lock_guard lock(mutex_);
+  sizes_.raw += raw.size();
+  sizes_.stored += step.bytes.size();
+  step.ready = true;
+  compressed_.notify_all();
+  start_writing();
+}
+
+void FilePipeline::start_writing() {
+  if (writing_ || steps_.empty() || !steps_.front().ready) return;
+  writing_ = true;
+  backlog_.post(backlog_.writing, [self = shared_from_this()] { self->write_ready_steps(); });
+}
+
+void FilePipeline::write_ready_steps() {
+  for (;;) {
+    std::deque<Step> taken;
+    {
+      const std::lock_guard lock(mutex_);
+      for (; !steps_.empty() && steps_.front().ready; steps_.pop_front())
+        taken.push_back(std::move(steps_.front()));
+      writing_ = !taken.empty();
+      if (!writing_) return;
+    }
+    for (auto shows = std::ranges::count_if(taken, &Step::shows); !taken.empty(); taken.pop_front()) {
+      if (!taken.front().shows || --shows == 0) perform(taken.front());
+    }
+  }
+}
+
+// After any failure nothing more is reported durable, of this file or another.
+void FilePipeline::perform(Step& step) {
+  try {
+    if (const auto error = backlog_.failure()) std::rethrow_exception(error);
+    std::vector<Output> outputs = step.action(step);
+    if (step.result) step.result->set_value(std::move(outputs));
+  } catch (...) {
+    backlog_.fail(std::current_exception());
+    if (step.result) step.result->set_exception(std::current_exception());
+  }
+}
+
+FilePipeline::Sizes FilePipeline::sizes() {
+  const std::lock_guard lock(mutex_);
+  return sizes_;
+}
+
+FilePipeline::Sizes FilePipeline::sizes_after(std::uint64_t raw) {
+  const Blocking blocking;
+  std::unique_lock lock(mutex_);
+  compressed_.wait(lock, [&] { return sizes_.raw >= raw; });
+  return sizes_;
+}
+
+}  // namespace outfall

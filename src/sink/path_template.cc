@@ -1,0 +1,65 @@
+#include "sink/path_template.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "store/store.h"
+
+namespace outfall {
+namespace {
+
+constexpr std::string_view time_escapes = "YymdjHIMSspaAbBFGVuz%";
+
+}  // namespace
+
+PathTemplate::PathTemplate(const Setting& setting, std::string_view text, cctz::time_zone zone)
+    : texts(1), zone(zone) {
+  for (const std::string& part : split(text, '/')) {
+    if (part.empty()) setting.refuse(fmt::format("'{}' must be a relative path with no empty part", text));
+    if (is_hidden(part))
+      setting.refuse(fmt::format("Hadoop's readers would skip '{}', as its name is hidden", part));
+  }
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '{') {
+      const std::size_t end = text.find('}', at);
+      if (end == std::string_view::npos)
+        setting.refuse(fmt::format("'{}' has a {{ that is never closed", text));
+      variables.emplace_back(trim(text.substr(at + 1, end - at - 1)));
+      texts.emplace_back();
+      at = end;
+    } else if (c == ':' || static_cast<unsigned char>(c) < ' ') {
+      setting.refuse("a name in HDFS cannot hold a colon or a control character");
+    } else if (c != '%') {
+      texts.back() += c;
+    } else if (at + 1 < text.size() && time_escapes.find(text[at + 1]) != std::string_view::npos) {
+      texts.back() += text.substr(at++, 2);
+    } else {
+      setting.refuse(
+          fmt::format("unknown time escape '{}'; % takes one of {}", text.substr(at, 2), time_escapes));
+    }
+  }
+}
+
+bool PathTemplate::has(std::string_view variable) const {
+  return std::ranges::count(variables, variable) > 0;
+}
+
+std::vector<std::string> PathTemplate::texts_at(std::int64_t time_ms) const {
+  const cctz::time_point<std::chrono::milliseconds> time{std::chrono::milliseconds(time_ms)};
+  std::vector<std::string> result;
+  result.reserve(texts.size());
+  for (const std::string& text : texts) result.push_back(cctz::format(text, time, zone));
+  return result;
+}
+
+std::int64_t PathTemplate::granule_ms() const {
+  const std::string all = join(texts, " ");
+  if (all.find("%S") != std::string::npos || all.find("%s") != std::string::npos) return 1000;
+  // Only in UTC is every hour sure to start on a multiple of one.
+  return all.find("%M") == std::string::npos && zone == cctz::utc_time_zone() ? 3'600'000 : 60'000;
+}
+
+}  // namespace outfall

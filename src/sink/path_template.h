@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cctz/time_zone.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "outfall/options.h"
+
+namespace outfall {
+
+// Text with {variables} and time escapes, for a partition or a file name.
+struct PathTemplate {
+  // Always one more than there are variables, each of which stands between two of these.
+  std::vector<std::string> texts;
+  std::vector<std::string> variables;
+  cctz::time_zone zone;
+
+  // Refuses what would not make a visible, relative path that HDFS takes.
+  PathTemplate(const Setting& setting, std::string_view text, cctz::time_zone zone);
+
+  [[nodiscard]] bool has(std::string_view variable) const;
+  // `texts` with their time escapes filled in.
+  [[nodiscard]] std::vector<std::string> texts_at(std::int64_t time_ms) const;
+  // `texts_at` stays the same from one multiple of this to the next.
+  [[nodiscard]] std::int64_t granule_ms() const;
+};
+
+}  // namespace outfall
