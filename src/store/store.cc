@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "store/hdfs/hdfs_store.h"
 #include "store/local/local_store.h"
 
 namespace outfall {
@@ -23,7 +24,7 @@ std::string Location::operator/(std::string_view relative) const {
   return fmt::format("{}/{}", path == "/" ? "" : path, relative);
 }
 
-Location open_store(std::string_view url, const StoreOptions& /*options*/) {
+Location open_store(std::string_view url, const StoreOptions& options) {
   if (url.empty() || url.find('\0') != std::string_view::npos) {
     fail(Error::Kind::usage, "a path or URL can be neither empty nor hold a zero byte");
   }
@@ -37,6 +38,7 @@ Location open_store(std::string_view url, const StoreOptions& /*options*/) {
     authority = path.substr(2, end - 2);
     path = end == path.size() ? "/" : path.substr(end);
   }
+  if (scheme == "hdfs") return open_hdfs(authority, path, options);
   if (scheme == "file") {
     if (authority.empty() || authority == "localhost") return open_local(path);
     fail(Error::Kind::usage, "a file URL names no host: write file:///absolute/path, or a plain path");

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace outfall::hdfs {
+
+// Paces the polling of a server that is usually ready within a millisecond or two.
+class Backoff {
+ public:
+  explicit Backoff(std::chrono::milliseconds patience)
+      : deadline_(std::chrono::steady_clock::now() + patience) {}
+
+  // Sleeps a little longer each time. False once the patience is used up.
+  [[nodiscard]] bool wait() {
+    if (std::chrono::steady_clock::now() >= deadline_) return false;
+    std::this_thread::sleep_for(pause_);
+    pause_ = std::min(pause_ * 3 / 2, longest_pause);
+    return true;
+  }
+
+ private:
+  static constexpr std::chrono::microseconds longest_pause{200'000};
+
+  std::chrono::steady_clock::time_point deadline_;
+  std::chrono::microseconds pause_{1000};
+};
+
+}  // namespace outfall::hdfs

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fail.h"
+#include "store/hdfs/block_writer.h"
+#include "store/hdfs/namenode.h"
+#include "store/hdfs/settings.h"
+
+namespace outfall::hdfs {
+
+// What a store shares with its open files, which may outlive it. Safe on any number of threads.
+class Client : public std::enable_shared_from_this<Client> {
+ public:
+  explicit Client(Settings settings) : settings_(std::move(settings)), namenode_(settings_) {}
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] NameNode& namenode() { return namenode_; }
+  [[nodiscard]] std::string url(std::string_view path) const;
+
+  // Runs `step`, and turns an Error's cause into "cannot ACTION URL: cause".
+  template <class Step>
+  auto attempt(std::string_view action, std::string_view path, Step&& step) const {
+    try {
+      return step();
+    } catch (const Error& error) {
+      fail(error.kind(), "cannot {} {}: {}", action, url(path), error.what());
+    }
+  }
+
+  // Our lease is renewed for as long as anyone holds what this returns.
+  [[nodiscard]] std::shared_ptr<void> hold_lease();
+  // Sends heartbeats down the pipeline whenever it is idle, for as long as it lives.
+  void keep_alive(const std::shared_ptr<BlockWriter>& pipeline);
+
+  // The NameNode takes minutes to notice a dead DataNode, so new blocks avoid for a while one that failed.
+  void exclude(const Replica& replica);
+  [[nodiscard]] std::vector<Replica> excluded();
+  void forget_exclusions();
+
+ private:
+  struct Exclusion {
+    Replica replica;
+    std::chrono::steady_clock::time_point until;
+  };
+
+  void repeat(std::chrono::milliseconds period, void (Client::*task)());
+  void renew_lease();
+  void send_heartbeats();
+
+  const Settings settings_;
+  NameNode namenode_;
+  std::once_flag background_started_;
+  const std::shared_ptr<void> lease_ = std::make_shared<char>();
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<BlockWriter>> pipelines_;
+  std::vector<Exclusion> exclusions_;
+};
+
+}  // namespace outfall::hdfs

@@ -1,0 +1,130 @@
+#include "store/hdfs/hdfs_store.h"
+
+#include "base/text.h"
+#include "base/times.h"
+#include "store/hdfs/backoff.h"
+#include "store/hdfs/client.h"
+#include "store/hdfs/file_reader.h"
+#include "store/hdfs/file_writer.h"
+#include "store/hdfs/refusal.h"
+
+namespace outfall {
+namespace hdfs {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Long enough for the NameNode to give up on a dead DataNode's recovery (30 heartbeats) and ask another.
+constexpr auto recovery_patience = 2min;
+// Asking again restarts the recovery, which takes a DataNode's heartbeat (3 s) to begin.
+constexpr auto recovery_repeat = 8s;
+
+// The file goes to a client name of its own: under the store's, one of our own writers would keep its lease.
+void cut_file_back(NameNode& namenode, const std::string& path, std::uint64_t length) {
+  const std::string holder = new_client_name();
+  auto next_recovery = std::chrono::steady_clock::now();
+  Backoff backoff(recovery_patience);
+  bool done = false;
+  do {
+    // The refusal means that a block is yet to be reported, or that someone else is recovering the file.
+    unless_refused(Refusal::Reason::file_is_open, [&] {
+      const auto now = std::chrono::steady_clock::now();
+      const bool recover = now >= next_recovery;
+      if (recover) next_recovery = now + recovery_repeat;
+      if (!(recover ? namenode.recover_lease(path, holder) : namenode.is_closed(path))) return;
+      // Only a closed file of that very length makes this true at the last, whoever cut it.
+      done = namenode.truncate(path, length, holder);
+      next_recovery = now + recovery_repeat;
+    });
+  } while (!done && backoff.wait());
+  if (!done) {
+    fail(Error::Kind::unavailable, "its DataNodes did not recover its last block within {}",
+         show_duration(recovery_patience));
+  }
+}
+
+class HdfsStore final : public Store {
+ public:
+  explicit HdfsStore(Settings settings)
+      : client_(std::make_shared<Client>(std::move(settings))), namenode_(client_->namenode()) {}
+
+  [[nodiscard]] std::string url(std::string_view path) const override { return client_->url(path); }
+  [[nodiscard]] std::string user() const override { return client_->settings().user; }
+
+  std::optional<FileInfo> stat(const std::string& path) override {
+    std::optional<FileInfo> info;
+    unless(Error::Kind::not_found,
+           [&] { info = client_->attempt("examine", path, [&] { return namenode_.stat(path); }); });
+    return info;
+  }
+
+  std::vector<FileInfo> list(const std::string& directory) override {
+    return client_->attempt("list", directory, [&] { return namenode_.list(directory); });
+  }
+
+  std::unique_ptr<Reader> open(const std::string& path, std::uint64_t offset) override {
+    return client_->attempt("open", path, [&] { return open_file(client_, path, offset); });
+  }
+
+  std::unique_ptr<FileWriter> create(const std::string& path) override {
+    return client_->attempt("create", path, [&] { return create_file(client_, path); });
+  }
+
+  void make_directory(const std::string& path) override { make(path, /*with_parents=*/false); }
+  void make_directories(const std::string& path) override { make(path, /*with_parents=*/true); }
+
+  void rename(const std::string& from, const std::string& to) override {
+    client_->attempt(fmt::format("rename {} to", url(from)), to, [&] { namenode_.rename(from, to); });
+  }
+
+  void remove(const std::string& path) override {
+    unless(Error::Kind::not_found,
+           [&] { client_->attempt("remove", path, [&] { namenode_.remove(path); }); });
+  }
+
+  void cut_back(const std::string& path, std::uint64_t length, const std::string& /*scratch*/) override {
+    client_->attempt("cut back", path, [&] { cut_file_back(namenode_, path, length); });
+  }
+
+ private:
+  void make(const std::string& path, bool with_parents) {
+    client_->attempt("make the directory", path, [&] {
+      try {
+        namenode_.make_directory(path, with_parents);
+      } catch (const Error& error) {
+        if (error.kind() == Error::Kind::exists || (with_parents && error.kind() == Error::Kind::not_found)) {
+          fail(Error::Kind::failed, "a file is in the way");
+        }
+        throw;
+      }
+    });
+  }
+
+  const std::shared_ptr<Client> client_;
+  NameNode& namenode_;
+};
+
+// The NameNode takes no empty, "." or ".." part.
+std::string normal_path(std::string_view path) {
+  std::vector<std::string> parts;
+  for (std::string& part : split(path, '/')) {
+    if (part == "..") {
+      if (!parts.empty()) parts.pop_back();
+    } else if (!part.empty() && part != ".") {
+      parts.push_back(std::move(part));
+    }
+  }
+  return "/" + join(parts, "/");
+}
+
+}  // namespace
+}  // namespace hdfs
+
+Location open_hdfs(std::string_view authority, std::string_view path, const StoreOptions& options) {
+  const std::string directory = hdfs::environment("HADOOP_CONF_DIR").value_or("");
+  const auto configuration = directory.empty() ? hdfs::Configuration() : hdfs::Configuration(directory);
+  return {std::make_shared<hdfs::HdfsStore>(hdfs::make_settings(configuration, authority, options.user)),
+          hdfs::normal_path(path)};
+}
+
+}  // namespace outfall
