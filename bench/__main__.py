@@ -28,7 +28,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeats", type=int, default=3, metavar="N", help="rounds (%(default)s)")
     add("--size", type=int, default=4096, metavar="MB", help="of the main topic (%(default)s)")
     add("--outfall", type=Path, default=BUILD / "outfall", metavar="PATH", help="(build/outfall)")
-    add("--json", type=Path, default=BUILD / "bench.json", metavar="PATH", help="(build/bench.json)")
+    add(
+        "--json", type=Path, default=BUILD / "bench.json", metavar="PATH", help="(build/bench.json)"
+    )
     add("--keep", action="store_true", help="keep the saved runs of whatever is not run again")
     add("--preload", action="store_true", help="only fill the topics")
     arguments = parser.parse_args()

@@ -62,6 +62,7 @@ def _server_cpu(prefix: str) -> Callable[[Run], float]:
 SECONDS = Metric("seconds", lambda run: run.cost.seconds)
 SPEED = Metric("MB/s", lambda run: run.output.bytes / MB / run.cost.seconds, True)
 CPU = Metric("CPU-s/GB", lambda run: run.cost.cpu_seconds / (run.output.bytes / GB))
+EFFICIENCY = Metric("GB/CPU-s", lambda run: 1 / CPU.of(run), True)
 PEAK = Metric("peak MB", lambda run: run.cost.peak_bytes / MB)
 STORED = Metric("output MB", lambda run: run.output.stored_bytes / MB)
 METRICS = (

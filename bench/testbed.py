@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import fcntl
 import hashlib
-import itertools
 import json
 import os
 import shutil
@@ -12,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,14 +62,14 @@ def java(module: Path, *options: str, resources: Path | None = None) -> list[str
 
 
 class Testbed(contextlib.ExitStack):
-    """Leaving it stops the servers and deletes everything but the topics."""
+    """Leaving it stops the servers and deletes all data but the topics."""
 
     def __init__(self, outfall: Path, megabytes: int) -> None:
         super().__init__()
         self.outfall = str(outfall.resolve())
         self.megabytes = megabytes
         self._clusters: dict[Path, Hdfs] = {}
-        self._serial = itertools.count()
+        self._storage: dict[Hdfs, Path] = {}
         WORK.mkdir(parents=True, exist_ok=True)
         try:
             fcntl.flock(
@@ -111,18 +111,21 @@ class Testbed(contextlib.ExitStack):
 
     def hdfs(self, *, on_disk: bool) -> Hdfs:
         """An empty cluster with one DataNode."""
-        parent = WORK if on_disk else Path("/dev/shm")
-        if parent not in self._clusters:
-            directory = self.scratch(parent)
+        directory = WORK / ("hdfs-disk" if on_disk else "hdfs-memory")
+        if directory not in self._clusters:
+            storage = self.scratch(WORK if on_disk else Path("/dev/shm"))
             settings = {
                 # Every system's blocks are durable by the time that its clock stops.
                 "dfs.datanode.synconclose": "true",
                 "dfs.namenode.redundancy.interval.seconds": "1",
                 "io.file.buffer.size": str(128 << 10),
             }
-            cluster = Hdfs(directory, settings=settings, jvm_options=SERVER_JVM)
-            self._clusters[parent] = self.enter_context(cluster)
-        return self._clusters[parent]
+            cluster = Hdfs(directory, storage=storage, settings=settings, jvm_options=SERVER_JVM)
+            cluster.stop()  # A benchmark that was killed leaves its daemons behind.
+            shutil.rmtree(directory, ignore_errors=True)
+            self._clusters[directory] = self.enter_context(cluster)
+            self._storage[cluster] = storage
+        return self._clusters[directory]
 
     def servers(self, hdfs: Hdfs) -> dict[str, int]:
         """The process ids of the daemons that a landing keeps busy."""
@@ -141,7 +144,7 @@ class Testbed(contextlib.ExitStack):
     @contextlib.contextmanager
     def destination(self, hdfs: Hdfs) -> Iterator[str]:
         """A new directory's URL. On leaving, it is deleted and the DataNode has freed it."""
-        url = f"{hdfs.url}/logs/{hdfs.directory.name}-{next(self._serial)}"
+        url = f"{hdfs.url}/logs/{uuid.uuid4()}"
         try:
             yield url
         finally:
@@ -153,7 +156,8 @@ class Testbed(contextlib.ExitStack):
     def _free(self, hdfs: Hdfs, url: str) -> None:
         self._ask(f"delete {url}")
         deadline = time.monotonic() + 30
-        while any(f.startswith("blk_") for *_, files in os.walk(hdfs.directory) for f in files):
+        storage = self._storage[hdfs]
+        while any(f.startswith("blk_") for *_, files in os.walk(storage) for f in files):
             if time.monotonic() > deadline:
                 raise RunError(f"the DataNode keeps blocks after {url} was deleted")
             time.sleep(0.1)

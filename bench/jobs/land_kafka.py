@@ -14,7 +14,7 @@ from devtools.hdfs import Hdfs
 from devtools.paths import ROOT
 
 from ..measure import MB, Cost, RunError, last_stretch, whole_process
-from ..model import CPU, OUTFALL, PEAK, SPEED, STORED, Entrant, Scenario, Target
+from ..model import EFFICIENCY, OUTFALL, PEAK, SPEED, STORED, Entrant, Scenario, Target
 from ..testbed import USER, Output, Testbed, Topic, TopicSpec, java
 
 PEERS = ROOT / "bench" / "peers"
@@ -29,6 +29,7 @@ TENTH = TopicSpec("logs", share=0.1)
 @dataclass(frozen=True, kw_only=True)
 class Landing(Scenario):
     topic: TopicSpec = LOGS
+    rehearsal_share: float = TENTH.share
     codec: str | None = None
     sync: str | None = None
     on_disk: bool = False
@@ -48,7 +49,8 @@ class Landing(Scenario):
             if system == OUTFALL:
                 cost = whole_process(self._outfall(bed, topic, url), bed.servers(hdfs))
             else:
-                landings = {f"{parent}/rehearsal": bed.topic(self._rehearsal), url: topic}
+                rehearsal = bed.topic(self._rehearsal)
+                landings = {f"{parent}/1": rehearsal, f"{parent}/2": rehearsal, url: topic}
                 command = self.peer(bed, system, parallelism, landings)
                 cost = last_stretch(command, bed.servers(hdfs))
             output = bed.read_back(url)
@@ -77,8 +79,8 @@ class Landing(Scenario):
 
     @property
     def _rehearsal(self) -> TopicSpec:
-        """What a peer lands first, so that its JIT compiler has done its work."""
-        return replace(self.topic, share=self.topic.share / 10)
+        """What a peer lands twice first, so that its JIT compiler has done its work."""
+        return replace(self.topic, share=self.rehearsal_share)
 
     def _outfall(self, bed: Testbed, topic: Topic, url: str) -> list[str]:
         brokers = bed.kafka.brokers
@@ -111,6 +113,7 @@ def _warm_hdfs(bed: Testbed, on_disk: bool) -> Hdfs:
 _OUTFALL = Entrant(OUTFALL)
 _FLINK = Entrant("flink", (1, 2))
 _FLINK_ONCE = Entrant("flink", (2,), once=True)
+_FLUME = Entrant("flume", (4,), once=True)
 _SYNCING_LOOP = Entrant("loop", (2, 4))
 _ALL_THREE = (_FLINK_ONCE, Entrant("loop", (2,)), _OUTFALL)
 
@@ -121,10 +124,14 @@ SCENARIOS = (
     Landing(name="gzip", entrants=(_FLINK_ONCE, _OUTFALL), codec="gzip"),
     Landing(name="hflush", entrants=(_SYNCING_LOOP, _OUTFALL), sync="hflush"),
     Landing(name="hsync", entrants=(_SYNCING_LOOP, _OUTFALL), sync="hsync"),
-    Landing(name="tenth", entrants=(Entrant("flume", (2,), once=True), _OUTFALL), topic=TENTH),
+    Landing(name="tenth", entrants=(_FLUME, _OUTFALL), topic=TENTH, rehearsal_share=0.01),
     Landing(name="topology", entrants=(_OUTFALL,), from_topology=True, once=True),
     Landing(
-        name="gzip-level-1", entrants=(_FLINK_ONCE,), codec="gzip", gzip_level="BEST_SPEED"
+        name="tenth-gzip-1",
+        entrants=(_FLINK_ONCE,),
+        topic=TENTH,
+        codec="gzip",
+        gzip_level="BEST_SPEED",
     ),
     *(
         Landing(name=spec.name, entrants=_ALL_THREE, topic=spec, once=True)
@@ -145,8 +152,8 @@ TARGETS = (
     Target("Speed against Flink, snappy", "snappy", SPEED, 2, {"flink": "snappy"}),
     Target("Speed against Flink, gzip", "gzip", SPEED, 4, {"flink": "gzip"}),
     Target("Output size against Flink, gzip", "gzip", STORED, 1.15, {"flink": "gzip"}),
-    Target("CPU per GB against Flink", "plain", CPU, 1 / 4, {"flink": "plain"}),
-    Target("CPU per GB against the leanest peer", "plain", CPU, 1 / 2, _EVERY_PEER),
+    Target("Bytes per CPU-second against Flink", "plain", EFFICIENCY, 4, {"flink": "plain"}),
+    Target("Bytes per CPU-second against the best peer", "plain", EFFICIENCY, 2, _EVERY_PEER),
     Target("Speed against the Java loop, hflush", "hflush", SPEED, 2, {"loop": "hflush"}),
     Target("Speed against the Java loop, hsync", "hsync", SPEED, 2, {"loop": "hsync"}),
     Target("Speed of hourly partitions against none", "hourly", SPEED, 0.95, {OUTFALL: "plain"}),

@@ -12,9 +12,9 @@ final class LogLines {
   private static final String[] STATUSES = words("200 200 200 200 304 302 204 404 401 500 503");
   private static final String[] LEVELS = words("INFO INFO INFO INFO DEBUG WARN ERROR");
   private static final String[] AGENTS = {
-    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/126.0 Safari/537.36",
-    "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) Mobile/15E148",
-    "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
+    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) Chrome/126.0",
+    "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5) Mobile/15E148",
+    "Mozilla/5.0 (X11; Linux x86_64) Firefox/128.0",
     "okhttp/4.12.0",
     "curl/8.5.0",
   };
@@ -60,29 +60,31 @@ final class LogLines {
     address().append(" - - [").append(accessTime).append("] \"").append(pick(METHODS));
     line.append(" /api/").append(pick(NOUNS)).append('/').append(popular(1_000_000));
     line.append("?sid=");
-    hex(12).append(" HTTP/1.1\" ").append(pick(STATUSES)).append(' ').append(popular(200_000));
+    hex(24).append(" HTTP/1.1\" ").append(pick(STATUSES)).append(' ').append(popular(200_000));
     line.append(" \"-\" \"").append(pick(AGENTS)).append('"');
   }
 
   private void application() {
     time().append(' ').append(pick(LEVELS)).append(" [worker-").append(random.nextInt(64));
-    line.append("] com.example.").append(pick(NOUNS)).append(".Handler: ").append(pick(MESSAGES));
+    line.append("] shop.").append(pick(NOUNS)).append(".Handler: ").append(pick(MESSAGES));
     line.append(" request=");
-    hex(16).append(" user=").append(popular(5_000_000)).append(" ms=").append(popular(3000));
+    hex(32).append(" user=").append(popular(5_000_000)).append(" ms=").append(popular(3000));
   }
 
   private void json() {
     line.append("{\"time\":\"");
     time().append("\",\"level\":\"").append(pick(LEVELS)).append("\",\"service\":\"");
     line.append(pick(NOUNS)).append("\",\"trace\":\"");
-    hex(32).append("\",\"message\":\"").append(pick(MESSAGES)).append("\",\"micros\":");
+    hex(32).append('-');
+    hex(16).append("\",\"message\":\"").append(pick(MESSAGES)).append("\",\"micros\":");
     line.append(popular(900_000)).append('}');
   }
 
   private void storage() {
-    time().append(" INFO storage.BlockServer: received block blk_").append(random.nextLong());
+    time().append(" INFO BlockServer: received blk_").append(random.nextLong());
     line.append(" of size ").append(popular(1 << 27)).append(" from /");
-    address();
+    address().append(" md5 ");
+    hex(32);
   }
 
   private void syslog() {
@@ -100,7 +102,7 @@ final class LogLines {
   }
 
   private StringBuilder address() {
-    int client = popular(500_000) * 0x9E3779B1;
+    int client = (popular(500_000) + 1) * 0x9E3779B1;
     line.append("10.").append(client >>> 24).append('.').append(client >>> 16 & 255);
     return line.append('.').append(client >>> 8 & 255);
   }

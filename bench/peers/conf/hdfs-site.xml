@@ -2,7 +2,7 @@
 <!-- Hadoop client settings of every peer. -->
 <configuration>
   <property><name>dfs.replication</name><value>1</value></property>
-  <property><name>dfs.client-write-packet-size</name><value>524288</value></property>
+  <property><name>dfs.client-write-packet-size</name><value>2097152</value></property>
   <property><name>dfs.client.write.max-packets-in-flight</name><value>16</value></property>
   <property><name>dfs.client.write.byte-array-manager.enabled</name><value>true</value></property>
   <property><name>dfs.client.write.byte-array-manager.count-threshold</name><value>1</value></property>
