@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -46,7 +47,7 @@ double read_share(const Setting& setting) {
   const std::string& text = setting.text();
   double percent = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-  if (trim(end) != "%" || !(percent >= 0 && percent <= 100)) {
+  if (trim(end) != "%" || std::isnan(percent) || percent < 0 || percent > 100) {
     setting.refuse(fmt::format("'{}' is not a share from 0% to 100%", text));
   }
   return percent / 100;

@@ -59,7 +59,8 @@ class Substitution {
         setting.refuse("${ needs a name and a closing }; write $${ for those two characters");
       }
       const std::string value = look_up(std::string(rest.substr(0, end)), setting);
-      if ((bytes_ += value.size()) > max_expanded_bytes) {
+      bytes_ += value.size();
+      if (bytes_ > max_expanded_bytes) {
         setting.refuse("the variables expand to more than " + show_size(max_expanded_bytes));
       }
       result += value;

@@ -86,7 +86,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void charge(std::size_t bytes, const YAML::Mark& mark) {
-    if ((bytes_ += bytes) > max_expanded_bytes) {
+    bytes_ += bytes;
+    if (bytes_ > max_expanded_bytes) {
       refuse(mark, "its values and aliases expand to more than " + show_size(max_expanded_bytes));
     }
   }
