@@ -60,6 +60,8 @@ class Operator {
 
   // Its own streams. A usage Error if it cannot work on these inputs.
   [[nodiscard]] virtual std::vector<Stream> streams(std::span<const Stream* const> inputs) const = 0;
+  // The fields of its input that it reads; empty if that may be any.
+  [[nodiscard]] virtual std::optional<std::vector<std::string>> fields_read() const { return {}; }
   // Empty: as many tasks as its first input has, so that each is chained to one of those.
   [[nodiscard]] virtual std::optional<int> default_parallelism() const { return {}; }
   // The longest time between commits that suits it, for a topology that gives no `commit_every`.

@@ -53,8 +53,10 @@ class SpoutContext : public TaskContext {
   [[nodiscard]] virtual bool draining() const = 0;
   // Stable text that tells this ledger from every other, fit for the name of a consumer group.
   [[nodiscard]] virtual const std::string& ledger_key() const = 0;
-  // Whether no other worker seemed to be alive at the start.
+  // Whether no other worker seems to be alive. Asks the ledger's store.
   [[nodiscard]] virtual bool alone() const = 0;
+  // False if no bolt reads that field, so that it may be left null.
+  [[nodiscard]] virtual bool is_read(std::string_view field) const = 0;
 
   // Reads what other workers have committed since. `committed` and `claim` answer from memory.
   virtual void refresh() = 0;
@@ -76,6 +78,8 @@ class SpoutContext : public TaskContext {
   virtual void report_progress(std::uint64_t done, std::uint64_t total) = 0;
   // Logs a fault that leaves part of the source unread. The rest goes on landing; the exit status is 1.
   virtual void report_failure(std::string_view message) = 0;
+  // Ends the run with that error, but only after all that has been read is committed.
+  virtual void halt(std::string_view message) = 0;
 };
 
 // Adds a source record to a block, with a copy of its bytes as the first field. Returns its fields.

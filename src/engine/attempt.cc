@@ -75,7 +75,7 @@ void Attempt::run(const Topology& topology, SharedProgress& progress) {
     coordinator_.mark_committed();
   }
   for (SpoutTask& spout : spouts_) spout.join();
-  coordinator_.throw_if_failed();
+  coordinator_.throw_if_failed_or_halted();
 }
 
 void Attempt::commit(BatchReport report, SharedProgress& progress) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "outfall/error.h"
+
 namespace outfall {
 
 void BatchReport::merge(BatchReport&& other) {
@@ -39,6 +41,11 @@ void Coordinator::stop() {
   const std::lock_guard lock(mutex_);
   stopping_ = true;
   for_committer_.notify_one();
+}
+
+void Coordinator::halt(std::string_view message) {
+  if (const std::lock_guard lock(mutex_); halt_message_.empty()) halt_message_ = message;
+  stop();
 }
 
 void Coordinator::wake_at(Clock::time_point time, std::function<void()> wake) {
@@ -126,9 +133,10 @@ void Coordinator::fail(std::exception_ptr error) {
   for_timers_.notify_one();
 }
 
-void Coordinator::throw_if_failed() const {
+void Coordinator::throw_if_failed_or_halted() const {
   const std::lock_guard lock(mutex_);
   if (error_) std::rethrow_exception(error_);
+  if (!halt_message_.empty()) throw Error(Error::Kind::failed, halt_message_);
 }
 
 }  // namespace outfall

@@ -59,10 +59,12 @@ class Coordinator {
 
   // Makes the next boundary the last.
   void stop();
+  // The same, and then the attempt fails with that message.
+  void halt(std::string_view message);
   // Only the first failure counts.
   void fail(std::exception_ptr error);
   [[nodiscard]] bool failed() const { return failed_; }
-  void throw_if_failed() const;
+  void throw_if_failed_or_halted() const;
 
  private:
   static constexpr Clock::time_point never = Clock::time_point::max();
@@ -78,6 +80,7 @@ class Coordinator {
   Clock::time_point requested_ = never;
   std::size_t reading_spouts_;
   bool stopping_ = false;
+  std::string halt_message_;
   std::multimap<Clock::time_point, std::function<void()>> timers_;
 
   Boundary boundary_;

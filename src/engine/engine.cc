@@ -106,7 +106,7 @@ class Engine::Supervisor {
     if (spout_setting_.ledger_key.empty()) {
       if (!options_.fresh && !options_.shared_ledger) refuse_renamed_spout(plan_, run);
       record_sources(plan_, run);
-      spout_setting_ = {options_.drain, is_alone(run), key};
+      spout_setting_ = {options_.drain, key};
     } else if (spout_setting_.ledger_key != key) {
       fail(Error::Kind::failed, "the ledger at {} was removed while in use; restore it", state_.url());
     }

@@ -100,6 +100,20 @@ void add_bolts(const Topology& topology, const std::vector<std::string>& names, 
   }
 }
 
+void note_fields_read(std::deque<Node>& nodes) {
+  for (Node& sender : nodes) {
+    for (const Node& reader : nodes) {
+      for (const Plan::Edge& edge : reader.inputs) {
+        if (edge.from != &sender) continue;
+        const std::vector<std::string>& all = sender.streams[edge.stream].fields;
+        for (const std::string& field : reader.op->fields_read().value_or(all))
+          sender.fields_read.insert(field);
+        for (const std::size_t field : edge.fields) sender.fields_read.insert(all[field]);
+      }
+    }
+  }
+}
+
 // Its records would be committed as done without having landed anywhere.
 void refuse_unread_spouts(const Topology& topology) {
   std::set<std::string> read;
@@ -136,6 +150,7 @@ Plan::Plan(const Topology& topology) : commit_every(choose_commit_every(topology
   }
   add_bolts(topology, names, nodes);
   refuse_unread_spouts(topology);
+  note_fields_read(nodes);
 
   // A quarter for the spouts, half for the bolts, an eighth for the queues, and the rest for the dead
   // letters and the program itself.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "outfall/topology.h"
@@ -26,6 +27,7 @@ struct Plan {
     std::shared_ptr<Source> source;  // Either this,
     std::shared_ptr<Operator> op;    // or this.
     std::vector<Edge> inputs;
+    std::set<std::string, std::less<>> fields_read;  // Of its streams, by the bolts after it.
   };
 
   // A bad graph is a usage Error.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ledger/retire.h"
 #include "outfall/log.h"
 
 namespace outfall {
@@ -87,6 +88,10 @@ Spout::Next SpoutTask::read_block() {
   }
   return next;
 }
+
+bool SpoutTask::alone() const { return is_alone(core_->stage().run); }
+
+bool SpoutTask::is_read(std::string_view field) const { return core_->node().fields_read.contains(field); }
 
 Positions SpoutTask::committed() const {
   return core_->stage().run.ledger().look([&](const LedgerState& state) {

@@ -9,7 +9,6 @@ namespace outfall {
 // What every spout is told about its process.
 struct SpoutSetting {
   bool draining = false;
-  bool alone = false;
   std::string ledger_key;
 };
 
@@ -28,7 +27,8 @@ class SpoutTask final : public ContextOver<SpoutContext> {
 
   [[nodiscard]] bool draining() const override { return setting_.draining; }
   [[nodiscard]] const std::string& ledger_key() const override { return setting_.ledger_key; }
-  [[nodiscard]] bool alone() const override { return setting_.alone; }
+  [[nodiscard]] bool alone() const override;
+  [[nodiscard]] bool is_read(std::string_view field) const override;
   void refresh() override { core_->stage().run.refresh(); }
   [[nodiscard]] Positions committed() const override;
   [[nodiscard]] std::optional<Position> committed(std::string_view split) const override;
@@ -38,6 +38,7 @@ class SpoutTask final : public ContextOver<SpoutContext> {
   [[nodiscard]] bool settled() const override { return splits_.settled(); }
   void report_progress(std::uint64_t done, std::uint64_t total) override;
   void report_failure(std::string_view message) override;
+  void halt(std::string_view message) override { core_->stage().coordinator.halt(message); }
 
  private:
   void open_or_rewind();

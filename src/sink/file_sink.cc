@@ -16,9 +16,14 @@ class FileSink final : public Operator {
   FileSink(const Setting& options, const Registry& registry)
       : options_(options, registry), destination_(options_.root, options_.actions) {}
 
-  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs) const override {
+  [[nodiscard]] std::optional<std::vector<std::string>> fields_read() const override {
     std::vector<std::string> fields = options_.format.fields;
     if (options_.partition) std::ranges::copy(options_.partition->variables, std::back_inserter(fields));
+    return fields;
+  }
+
+  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs) const override {
+    const std::vector<std::string> fields = *fields_read();
     for (const Stream* input : inputs) {
       for (const std::string& field : fields) static_cast<void>(input->index_of(field));
     }

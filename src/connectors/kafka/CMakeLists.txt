@@ -1,2 +1,5 @@
-outfall_part(kafka USES outfall_api outfall_base)
-set_target_properties(outfall_kafka PROPERTIES LINKER_LANGUAGE CXX)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+
+outfall_part(kafka USES outfall_api outfall_base PkgConfig::rdkafka PkgConfig::re2 nlohmann_json::nlohmann_json)

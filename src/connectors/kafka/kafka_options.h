@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "outfall/options.h"
+
+namespace outfall::kafka {
+
+using Properties = std::map<std::string, std::string>;
+
+// ListOffsets takes these in place of a time.
+inline constexpr std::int64_t earliest = -2;
+inline constexpr std::int64_t latest = -1;
+
+// The spout's options, checked.
+struct KafkaOptions {
+  explicit KafkaOptions(const Setting& options);
+  [[nodiscard]] static std::vector<Option> declare();
+  // From kafka://HOST:PORT/TOPIC,TOPIC.
+  [[nodiscard]] static std::optional<Setting> from_url(std::string_view url);
+
+  // Whether it lands a past stretch, outside any consumer group.
+  [[nodiscard]] bool is_stretch() const { return from || until; }
+
+  Address address;
+  std::string brokers;
+  std::vector<std::string> topics;
+  std::function<bool(const std::string&)> pattern;  // Instead of `topics`.
+  std::string group;                                // Empty for the default.
+  std::int64_t start = earliest;                    // Or `latest`, or a time.
+  std::string start_group;
+  std::optional<std::int64_t> from;
+  std::optional<std::int64_t> until;
+  std::size_t max_record = 0;
+  Properties properties;
+};
+
+}  // namespace outfall::kafka
