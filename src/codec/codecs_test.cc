@@ -206,7 +206,7 @@ TEST_P(EveryCodec, CompressesOnSeveralThreadsAtOnce) {
     threads.emplace_back([&codec, seed] {
       Random random(seed);
       const std::string raw = log_lines(random, 100'000);
-      EXPECT_TRUE(read(*codec, write(*codec, {raw, raw, raw})) == raw + raw + raw);
+      EXPECT_TRUE(read(*codec, write(*codec, {raw, raw, raw})) == fmt::format("{0}{0}{0}", raw));
     });
   }
 }

@@ -113,15 +113,16 @@ TEST_F(ReadingLines, ALineOverTheLimitStopsOnlyItsFileUntilTheLimitIsRaised) {
     ledger = {};
     set("max_record", std::to_string(limit));
     const std::string longest(limit, 'x');
-    write("a", longest + "\r\n" + longest + "y\nlast\n");
+    const std::string endless(3 * limit, 'z');
+    write("a", fmt::format("{0}\r\n{0}y\nlast\n", longest));
     write("b", "other\n");
-    write("c", longest + longest + longest);
+    write("c", endless);
     EXPECT_TRUE(land() == Lines({longest, "other"}));
     EXPECT_THAT(ledger.failures,
                 ElementsAre(AllOf(HasSubstr(url("a")), HasSubstr("line 2,"), HasSubstr("max_record")),
                             HasSubstr("line 1,")));
     set("max_record", "2MB");
-    EXPECT_TRUE(land() == Lines({longest + "y", "last", longest + longest + longest}));
+    EXPECT_TRUE(land() == Lines({longest + "y", "last", endless}));
   }
 }
 

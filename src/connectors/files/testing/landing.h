@@ -87,6 +87,8 @@ class FakeTask final : public SpoutContext {
   [[nodiscard]] bool draining() const override { return drain_; }
   [[nodiscard]] const std::string& ledger_key() const override { return info_.component; }
   [[nodiscard]] bool alone() const override { return true; }
+  [[nodiscard]] bool is_read(std::string_view) const override { return true; }
+  void halt(std::string_view message) override { ADD_FAILURE() << message; }
   void refresh() override {}
   [[nodiscard]] Positions committed() const override { return ledger_.positions; }
   [[nodiscard]] std::optional<Position> committed(std::string_view split) const override {
