@@ -141,7 +141,14 @@ void FileReading::load_lines() {
     content_->read(text_, step);
   } while (!content_->ended() && text_.size() < too_long &&
            text_.view().find('\n', searched) == std::string::npos);
-  if (mark_.offset == mark_.unended) require_lines(text_.view());
+  if (mark_.offset == mark_.unended) {
+    require_lines(text_.view());
+    const bool no_break_to_come = !content_->ended() || goal_ > Stage::waiting;
+    if (no_break_to_come && whole_lines(text_.view()) == 0 &&
+        without_return(text_.view()).find('\r') != std::string::npos) {
+      fail(Error::Kind::failed, "its lines end in CR alone: convert them to LF, for example with mac2unix");
+    }
+  }
   loaded_ = true;
 }
 

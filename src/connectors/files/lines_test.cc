@@ -39,10 +39,11 @@ TEST_F(ReadingLines, WhatIsNotLinesIsNamedWithItsCause) {
   write("a", "\xff\xfex\0\n\0"sv);
   write("b", "w\0i\0d\0e\0\n\0"sv);
   write("c", compressed(".gz", "x\n"));
-  write("d", "good\n");
-  EXPECT_EQ(land(), Lines{"good"});
+  write("d", "one\rtwo\r");
+  write("e", "10%\r100%\n");
+  EXPECT_EQ(land(), Lines{"10%\r100%"});
   EXPECT_THAT(ledger.failures, ElementsAre(AllOf(HasSubstr(url("a")), HasSubstr("UTF-16")),
-                                           HasSubstr("UTF-16"), HasSubstr("add .gz")));
+                                           HasSubstr("UTF-16"), HasSubstr("add .gz"), HasSubstr("CR alone")));
 }
 
 TEST_F(ReadingLines, LinesOfAnyLengthSurviveGrowthAtAnyByteAndRewinds) {
