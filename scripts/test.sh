@@ -4,7 +4,7 @@ set -euo pipefail
 source scripts/install.sh
 
 need_test_libraries
-need_packages lzop
+need_packages bzip2 lz4 lzop zstd
 need_java
 need_python test
 scripts/build.sh all -DOUTFALL_TESTS=ON
