@@ -18,7 +18,7 @@ MAY_USE = {
     "codec": set(),
     "config": set(),
     "ledger": {"store"},
-    "engine": {"ledger"},
+    "engine": {"ledger", "store"},
     "sink": {"store", "format", "codec"},
     "connectors": {"store", "format", "codec"},
     "cli": {"store", "format", "codec", "config", "ledger", "engine", "sink", "connectors"},

@@ -1,5 +1,6 @@
 """What each codec writes, Hadoop reads."""
 
+import random
 import struct
 import subprocess
 
@@ -7,6 +8,7 @@ import pytest
 
 from support.records import (
     CODECS,
+    CODECS_THAT_STAY_OPEN,
     EXTENSIONS,
     as_lines,
     assert_same_records,
@@ -59,7 +61,7 @@ def test_large_and_incompressible_records(outfall, tmp_path, hdfs_lake, codec):
     assert_same_records(split_lines(outfall.run("cat", hdfs_lake).stdout), records)
 
 
-@pytest.mark.parametrize("codec", CODECS)
+@pytest.mark.parametrize("codec", CODECS_THAT_STAY_OPEN)
 def test_a_file_that_outlives_commits_is_one_readable_stream(outfall, topic, local_lake, codec):
     run = outfall.start("land", topic, local_lake, "--codec", codec, "--commit-every", "50ms")
     records = []
@@ -74,13 +76,16 @@ def test_a_file_that_outlives_commits_is_one_readable_stream(outfall, topic, loc
 
 
 @pytest.mark.parametrize(("codec", "high"), [("gzip", 9), ("deflate", 9), ("zstd", 12)])
-def test_a_higher_level_gives_a_smaller_file(outfall, source, local_lake, codec, high):
+def test_a_higher_level_gives_a_smaller_file(outfall, tmp_path, local_lake, codec, high):
+    # Repeats at long distances are what a higher level finds.
+    records = random.Random(1).choices(RECORDS[:200], k=10_000)
+    source = write_lines(tmp_path / "repeats.log", records)
     fast, small = local_lake / "fast", local_lake / "small"
     outfall.run("land", source, fast, "--codec", codec, "--level", 1)
     outfall.run("land", source, small, "--codec", codec, "--level", high)
 
-    fast.assert_landed(RECORDS)
-    small.assert_landed(RECORDS)
+    fast.assert_landed(records)
+    small.assert_landed(records)
     assert sum(small.sizes().values()) < sum(fast.sizes().values())
 
 

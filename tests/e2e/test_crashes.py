@@ -67,7 +67,8 @@ def test_a_kill_at_each_write_and_sync(outfall, tmp_path, local_lake, disk_fault
     for step in range(200):
         lake = local_lake / str(step)
         command = ["land", source, lake, "--rotate", "records=10", "--codec", "gzip"]
-        status = outfall.start(*command, env=disk_fault(call, lake.path, 0, after=step)).wait()
+        kill = disk_fault(call, f"{lake}*", 0, after=step)
+        status = outfall.start(*command, env=kill).wait()
         if status == 0:
             break
         assert status == -signal.SIGKILL

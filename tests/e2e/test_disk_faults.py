@@ -11,6 +11,7 @@ from support.topics import unique_name
 
 RECORDS = log_lines(30_000)
 UNLIMITED = -1
+STAGED_FILES = f"*/{STAGING}/*/*/*"
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def source(tmp_path):
     return write_lines(tmp_path / "access.log", RECORDS)
 
 
-@pytest.mark.parametrize("where", [STAGING, ".outfall/land/runs"], ids=["data", "ledger"])
+@pytest.mark.parametrize("where", [STAGED_FILES, "*/land/runs/*"], ids=["data", "ledger"])
 def test_a_full_local_disk(outfall, source, local_lake, disk_fault, where):
     command = ["land", source, local_lake, "--rotate", "records=10000"]
     run = outfall.run(*command, expect=1, env=disk_fault("write", where, errno.ENOSPC, after=1))
@@ -38,9 +39,8 @@ def test_a_failed_close_publishes_and_acknowledges_nothing(
     topic.send({"key": str(n % 3), "value": record} for n, record in enumerate(RECORDS))
     group = unique_name()
     command = ["land", topic, local_lake, "--drain", "--group", group, *options]
-    # Only data files fail: a directory's path has no "." after the staging directory's name.
-    fault = disk_fault("sync", ".zst", errno.EIO)
-    run = outfall.run(*command, "--codec", "zstd", expect=1, env=fault)
+    fault = disk_fault("sync", STAGED_FILES, errno.EIO)
+    run = outfall.run(*command, expect=1, env=fault)
 
     assert os.strerror(errno.EIO) in run.error
     assert local_lake.files() == []

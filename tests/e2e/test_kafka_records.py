@@ -180,7 +180,7 @@ def test_a_recreated_topic_stops_the_next_run_until_a_seek(outfall, topic, local
     run = outfall.run("land", topic, local_lake, "--drain", expect=1)
 
     assert topic.name in run.error
-    assert re.search("re-?created", run.error)
+    assert "created again" in run.error
     assert local_lake.records() == old
     outfall.run("seek", local_lake, f"{topic.name}/0", "--to", "earliest")
     outfall.run("land", topic, local_lake, "--drain")

@@ -160,15 +160,26 @@ def test_a_file_name_that_can_collide_is_refused(outfall, source, local_lake, te
     assert local_lake.entries() == []
 
 
-def test_a_file_that_has_the_name_already_is_not_overwritten(outfall, source, tmp_path, lake):
+def test_a_name_that_is_taken_is_skipped(outfall, source, tmp_path, lake):
     (lake / "1.txt").do("upload", write_lines(tmp_path / "theirs", [b"theirs"]))
-    command = ["land", source, lake, "--file-name", "{sequence}.txt", "--fresh"]
-    run = outfall.run(*command, expect=1)
+    outfall.run("land", source, lake, "--file-name", "{sequence}.txt")
+
+    held = {name: lake.read(name) for name in lake.files()}
+    assert held == {"1.txt": [b"theirs"], "2.txt": RECORDS}
+
+
+def test_a_name_taken_while_the_file_is_open_is_not_overwritten(outfall, topic, tmp_path, lake):
+    command = ["land", topic, lake, "--file-name", "{sequence}.txt", "--commit-every", "50ms"]
+    topic.fill(RECORDS)
+    run = outfall.start(*command)
+    outfall.wait_for_commit(run, lake, len(RECORDS))
+    (lake / "1.txt").do("upload", write_lines(tmp_path / "theirs", [b"theirs"]))
+    run.stop(expect=1)
 
     assert "1.txt" in run.error
     assert lake.records() == [b"theirs"]
     (lake / "1.txt").do("delete")
-    outfall.run(*command)
+    outfall.run(*command, "--drain")
     lake.assert_landed(RECORDS)
 
 

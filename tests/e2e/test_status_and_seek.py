@@ -100,5 +100,5 @@ def test_seek_refuses_an_offset_that_the_partition_does_not_have(outfall, topic,
     outfall.run("land", topic, local_lake, "--drain")
     run = outfall.run("seek", local_lake, f"{topic.name}/0", "--to", 999, expect=2)
 
-    assert "999" in run.error
+    assert "0 to 10" in run.error
     assert outfall.status(local_lake)["seeks"] == 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.records import CODECS, log_lines, write_lines
+from support.records import CODECS_THAT_STAY_OPEN, log_lines, write_lines
 
 
 @pytest.mark.parametrize("mode", ["hflush", "hsync"])
@@ -41,7 +41,7 @@ def test_hsync_updates_the_length_that_listings_show(outfall, topic, hdfs_lake):
     run.wait_for(lambda: list(hdfs_lake.sizes().values()) == [12], "the length")
 
 
-@pytest.mark.parametrize("codec", [codec for codec in CODECS if codec != "lzop"])
+@pytest.mark.parametrize("codec", CODECS_THAT_STAY_OPEN)
 def test_a_compressed_file_decodes_at_each_sync(outfall, topic, hdfs_lake, codec):
     records = topic.fill(log_lines(100))
     run = outfall.start("land", topic, hdfs_lake, "--sync", "records=50", "--codec", codec)

@@ -1,9 +1,10 @@
 // Preloaded into the program to make a local disk fail. The environment says how:
 //   FAULT_CALL   "write" or "sync"
-//   FAULT_PATH   a part of the paths that are affected
+//   FAULT_PATH   a glob of the paths that are affected
 //   FAULT_AFTER  how many such calls succeed first
 //   FAULT_ERRNO  the error to give; 0 kills the process instead
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ bool strikes(const char* call, int fd) {
   char path[PATH_MAX] = {};
   std::snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
   if (readlink(link, path, sizeof path - 1) < 0) return false;
-  if (std::strstr(path, std::getenv("FAULT_PATH")) == nullptr) return false;
+  if (fnmatch(std::getenv("FAULT_PATH"), path, 0) != 0) return false;
   if (seen++ < std::atoi(std::getenv("FAULT_AFTER"))) return false;
   errno = std::atoi(std::getenv("FAULT_ERRNO"));
   if (errno == 0) std::raise(SIGKILL);

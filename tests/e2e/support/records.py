@@ -17,6 +17,8 @@ EXTENSIONS = {
     "lzop": ".lzo",
 }
 CODECS = list(EXTENSIONS)
+# An lzop file is readable only with its trailer, so every commit closes it.
+CODECS_THAT_STAY_OPEN = [codec for codec in CODECS if codec != "lzop"]
 
 
 def log_lines(count: int, tag: str = "line") -> list[bytes]:
