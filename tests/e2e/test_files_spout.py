@@ -86,8 +86,9 @@ def test_kills_in_mid_file(outfall, source, put, output, disk_fault, name):
     # The small budget keeps the spout from running far ahead of the commits.
     command = ["land", source, output, "--rotate", "every=1ms", "--memory", "32MB"]
     committed = set()
-    for syncs in range(4, 200, 3):
-        status = outfall.start(*command, env=disk_fault("sync", output.path, 0, after=syncs)).wait()
+    for syncs in range(4, 400, 2):
+        kill = disk_fault("sync", f"{output.path}*", 0, after=syncs)
+        status = outfall.start(*command, env=kill).wait()
         if status == 0:
             break
         assert status == -signal.SIGKILL
@@ -199,7 +200,8 @@ def test_a_kill_at_each_sync_never_deletes_early_or_lands_twice(
     for syncs in range(200):
         lake = local_lake / str(syncs)
         command = ["land", write_lines(log, records).parent, lake, "--after", "delete"]
-        if outfall.start(*command, env=disk_fault("sync", lake.path, 0, after=syncs)).wait() == 0:
+        kill = disk_fault("sync", f"{lake.path}*", 0, after=syncs)
+        if outfall.start(*command, env=kill).wait() == 0:
             break
         left_after_commit |= outfall.committed(lake) > 0 and log.exists()
         outfall.run(*command)
