@@ -110,7 +110,7 @@ Command land_command(const Registry& registry) {
                    "outfall land kafka://localhost:9092/access hdfs://localhost:9000/logs/access \\",
                    "    --user flume --partition hour --codec snappy --rotate size=128MB,every=10m",
                    "outfall land kafka://localhost:9092/access ./march --from 2026-03-01 --until 2026-04-01",
-                   "outfall land ./logs ./lake --on-rotate '{command: [chmod, a-w]}'"},
+                   "outfall land ./logs ./lake --on-rotate '{command: [./notify, new]}'"},
       .run = land};
 }
 

@@ -41,12 +41,14 @@ std::string progress_line(const Progress& progress, Duration elapsed, std::size_
 
 std::vector<std::string> summary_lines(const Progress& progress, Duration elapsed,
                                        std::string_view rejected_url) {
+  // Several sinks may reject the same record.
+  const std::uint64_t landed = progress.records - std::min(progress.records, progress.rejected);
   std::vector<std::string> lines;
   if (progress.records == 0 && progress.rejected == 0) {
     lines.push_back(fmt::format("Nothing new landed ({}).", show_duration(elapsed)));
   } else {
     lines.push_back(fmt::format("Landed {} in {}: {} read at {}, {} stored in {}.",
-                                count_of(progress.records, "record"), show_duration(elapsed),
+                                count_of(landed, "record"), show_duration(elapsed),
                                 show_size(progress.bytes_read), show_speed(progress.bytes_read, elapsed),
                                 show_size(progress.stored_bytes), count_of(progress.files, "file")));
   }
@@ -58,7 +60,7 @@ std::vector<std::string> summary_lines(const Progress& progress, Duration elapse
                                 count_of(progress.rejected, "record"), rejected_url));
   }
   if (progress.failures > 0) {
-    lines.push_back(fmt::format("Part of the source was not read: see the {} above.",
+    lines.push_back(fmt::format("Part of the source was not read: see {} above.",
                                 count_of(progress.failures, "warning")));
   }
   return lines;

@@ -79,7 +79,7 @@ std::string spout_text(const std::string& name, const SpoutReport& spout) {
 std::string report_text(const Report& report) {
   const auto& [state, workers, error] = report.status;
   std::string text = field("State", report.url);
-  text += field("Landed", count_of(state.records, "record"));
+  text += field("Committed", count_of(state.records, "record"));
   text += field("Rejected", state.rejected == 0 ? "none"
                                                 : fmt::format("{}, in {}", count_of(state.rejected, "record"),
                                                               rejected_url(report.url)));

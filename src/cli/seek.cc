@@ -14,14 +14,12 @@ const Option spout_flag{.name = "spout",
                         .help = "Whose split it is, if several spouts have one of that name"};
 
 // A file's split is named by its URL, in which an @ is plain text.
-bool is_file(std::string_view split) {
-  return split.starts_with('/') || split.find("://") != std::string_view::npos;
-}
+bool is_file(std::string_view split) { return split.find("://") != std::string_view::npos; }
 
 // A file's path in its store, or what stands before the @ of any other split.
 std::string_view short_name(std::string_view split) {
   if (!is_file(split)) return split.substr(0, split.rfind('@'));
-  return split.starts_with('/') ? split : split.substr(split.find('/', split.find("://") + 3));
+  return split.substr(split.find('/', split.find("://") + 3));
 }
 
 // The splits that a user's word may mean, each at its position. Whole names go before shortened ones.
@@ -65,8 +63,8 @@ Position locate(const State& state, const Range& move, std::string_view where, c
     if (source.name != move.source) continue;
     try {
       return source.open(registry)->locate(move.split, *move.from, where);
-    } catch (const Error&) {
-      refusal = std::current_exception();
+    } catch (const Error& error) {
+      if (!refusal || error.kind() == Error::Kind::usage) refusal = std::current_exception();
     }
   }
   if (refusal) std::rethrow_exception(refusal);

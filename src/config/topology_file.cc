@@ -11,6 +11,7 @@
 #include "config/small_file.h"
 #include "config/variables.h"
 #include "config/yaml.h"
+#include "outfall/sink.h"
 
 namespace outfall {
 namespace {
@@ -113,6 +114,17 @@ BoltSpec read_bolt(const Setting& bolt, const Registry& registry) {
   return spec;
 }
 
+// Each run would land the output of the one before. A destination below a source is skipped by the spout.
+void refuse_feedback(const Setting& bolt, Operator& op, const std::vector<SpoutSpec>& spouts) {
+  if (op.destination() == nullptr) return;
+  const Setting written = Setting::of_address(op.destination()->address());
+  for (const SpoutSpec& spout : spouts) {
+    if (written["url"] && Setting::of_address(spout.source->address())["url"].is(written["url"].value)) {
+      bolt["url"].refuse("is also the source, so its output would land again; choose another directory");
+    }
+  }
+}
+
 void place_state(const Setting& options, Topology& topology) {
   const auto bolts = options["bolts"].entries();
   const auto sink = std::ranges::find_if(
@@ -213,9 +225,13 @@ Topology build_topology(const Setting& document, const Registry& registry) {
   }
   if (const Setting& limit = options["max_rejects"]) read_max_rejects(limit, topology);
 
-  for (const Setting& spout : options["spouts"].entries())
+  for (const Setting& spout : options["spouts"].entries()) {
     topology.spouts.push_back(read_spout(spout, registry));
-  for (const Setting& bolt : options["bolts"].entries()) topology.bolts.push_back(read_bolt(bolt, registry));
+  }
+  for (const Setting& bolt : options["bolts"].entries()) {
+    topology.bolts.push_back(read_bolt(bolt, registry));
+    refuse_feedback(bolt, *topology.bolts.back().op, topology.spouts);
+  }
   place_state(options, topology);
   topology.dead_letters =
       make_dead_letters(topology, options["state"] ? options["state"].where : document.where, registry);

@@ -9,7 +9,14 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// Its component types make nothing, and keep the options that they were given.
+class IdleOperator : public Operator {
+  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> /*inputs*/) const override {
+    return {};
+  }
+  std::unique_ptr<BlockBolt> make_task(BoltContext& /*context*/) override { return nullptr; }
+};
+
+// Its component types keep the options that they were given.
 class TopologyFile : public testing::Test {
  protected:
   TopologyFile() {
@@ -17,9 +24,13 @@ class TopologyFile : public testing::Test {
       made_.push_back(show(options));
       return nullptr;
     };
+    const auto make_bolt = [keep](const Setting& options, const Registry& registry) {
+      keep(options, registry);
+      return std::make_shared<IdleOperator>();
+    };
     registry_.spouts = {{"kafka", "", {{.name = "start", .fallback = "earliest"}}, keep}};
-    registry_.bolts = {{"files", "", {{"url"}, {"user"}, {"file_name"}, {"rotate"}}, keep},
-                       {"count", "", {}, keep}};
+    registry_.bolts = {{"files", "", {{"url"}, {"user"}, {"file_name"}, {"rotate"}}, make_bolt},
+                       {"count", "", {}, make_bolt}};
   }
 
   Topology build(const std::string& top,
