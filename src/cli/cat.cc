@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <set>
+
 #include "base/fail.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -20,7 +23,7 @@ class Printer {
   void print_url(const Location& place) {
     const auto info = place.store->stat(place.path);
     if (!info) return report(fmt::format("{}: no such file or directory", place.url()));
-    info->directory ? print_directory(place) : print_file(place);
+    info->directory ? print_directory(place, info->id) : print_file(place);
   }
 
   Exit finish() {
@@ -29,14 +32,17 @@ class Printer {
   }
 
  private:
-  void print_directory(const Location& directory) {
+  void print_directory(const Location& directory, const std::string& id) {
+    // A symbolic link may lead back up.
+    if (!ancestors_.insert(id).second) return;
     std::vector<FileInfo> entries;
     attempt(directory, [&] { entries = directory.store->list(directory.path); });
     for (const FileInfo& entry : entries) {
       if (is_hidden(entry.name) || is_index(entry.name)) continue;
       const Location place{directory.store, directory / entry.name};
-      entry.directory ? print_directory(place) : print_file(place);
+      entry.directory ? print_directory(place, entry.id) : print_file(place);
     }
+    ancestors_.erase(id);
   }
 
   void print_file(const Location& file) {
@@ -93,6 +99,7 @@ class Printer {
   const Registry& registry_;
   std::map<const CodecType*, std::shared_ptr<const Codec>> codecs_;
   std::vector<std::string> index_endings_;
+  std::set<std::string> ancestors_;
   Buffer buffer_;
   bool failed_ = false;
 };

@@ -214,6 +214,7 @@ def test_cat_reads_each_codec(outfall, logs, codec):
 def test_cat_goes_in_name_order_without_hidden_names(outfall, tmp_path):
     for name in ["b", "a/z", "c.index", "a/y", "_SUCCESS", ".hidden/x", "d.lzo.index"]:
         write_lines(tmp_path / "lake" / name, [name.encode()])
+    (tmp_path / "lake/a/loop").symlink_to("..")
     assert outfall.run("cat", "lake").stdout == b"a/y\na/z\nb\nc.index\n"
     assert outfall.run("cat", "lake/.hidden", "lake/b").stdout == b".hidden/x\nb\n"
 
