@@ -9,8 +9,8 @@ target_compile_options(outfall_settings INTERFACE
 target_link_libraries(outfall_settings INTERFACE fmt::fmt Threads::Threads)
 
 # outfall_part(NAME [USES target...] [TESTS_USE target...] [EXCLUDE regex])
-# Makes the library outfall_NAME from the sources in and below this folder, and the program NAME_test
-# from the *_test.cc files and the testing/ folders among them.
+# Makes the library outfall_NAME from the sources in and below this folder, the program NAME_test
+# from the *_test.cc files among them, and outfall_NAME_testing from the testing/ folders.
 function(outfall_part name)
   cmake_parse_arguments(PART "" "EXCLUDE" "USES;TESTS_USE" ${ARGN})
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cc *.h)
@@ -27,6 +27,15 @@ function(outfall_part name)
   target_compile_options(outfall_${name} PRIVATE -Werror)
 
   if(OUTFALL_TESTS AND tests)
+    set(support ${tests})
+    list(FILTER support INCLUDE REGEX "testing/.*\\.cc$")
+    if(support)
+      list(REMOVE_ITEM tests ${support})
+      add_library(outfall_${name}_testing STATIC ${support})
+      target_link_libraries(outfall_${name}_testing PUBLIC outfall_${name} GTest::gmock PRIVATE ${PART_USES})
+      target_compile_options(outfall_${name}_testing PRIVATE -O0)
+      list(APPEND PART_TESTS_USE outfall_${name}_testing)
+    endif()
     add_executable(${name}_test ${tests})
     target_link_libraries(${name}_test PRIVATE
       outfall_${name} ${PART_USES} ${PART_TESTS_USE} GTest::gmock GTest::gtest_main rapidcheck)

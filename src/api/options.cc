@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 #include <optional>
 
@@ -92,7 +93,7 @@ Duration Setting::duration() const {
   if (!ms || *ms > ten_years_ms) {
     refuse(fmt::format("'{}' is not a duration such as 200ms, 30s, 10m, 1h or 7d", value));
   }
-  return Duration(static_cast<std::int64_t>(*ms));
+  return Duration(std::llround(*ms));
 }
 
 std::int64_t Setting::time_ms() const {

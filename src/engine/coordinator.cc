@@ -50,7 +50,8 @@ void Coordinator::halt(std::string_view message) {
 
 void Coordinator::wake_at(Clock::time_point time, std::function<void()> wake) {
   const std::lock_guard lock(mutex_);
-  if (timers_.emplace(time, std::move(wake)) == timers_.begin()) for_timers_.notify_one();
+  const auto timer = timers_.emplace(time, std::move(wake));
+  if (timer == timers_.begin()) for_timers_.notify_one();
 }
 
 void Coordinator::run_timers() {

@@ -43,6 +43,7 @@ class Layout {
 
 // In a run's directory.
 inline constexpr const char* run_record_name = "run.json";
+inline constexpr std::string_view unplaced_prefix = "new-";
 inline constexpr std::string_view note_prefix = "note-";
 inline constexpr std::string_view heartbeat_prefix = "seen-";
 

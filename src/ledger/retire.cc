@@ -72,6 +72,10 @@ void retire(Run& self, const std::string& run) {
   const std::string directory = layout.retiring(run);
   store.make_directory(layout.retiring());
   unless(Error::Kind::not_found, [&] { store.rename(layout.run(run), directory); });
+  // On a local disk, a rename that has already found the directory would still succeed.
+  for (const FileInfo& file : list_if_present(store, directory)) {
+    if (file.name.starts_with(unplaced_prefix)) store.remove(directory + '/' + file.name);
+  }
 
   if (run != self.id().run) {
     self.refresh();

@@ -18,6 +18,8 @@ std::string_view host_tag() { return std::string_view(host_lock_scope()).substr(
 
 }  // namespace
 
+std::string new_run_name() { return std::string(host_tag()) + random_hex(8); }
+
 std::optional<bool> is_alive_here(const std::string& run) {
   if (!run.starts_with(host_tag())) return {};
   return !try_host_lock(run);
@@ -31,9 +33,10 @@ std::vector<Output> outputs_of(const std::vector<Output>& outputs, const Endpoin
   return result;
 }
 
-Run::Run(const Location& state, std::vector<Endpoint> sinks, FindDestination find_destination)
+Run::Run(const Location& state, std::vector<Endpoint> sinks, FindDestination find_destination,
+         std::string name)
     : layout_(state),
-      id_{.run = std::string(host_tag()) + random_hex(8)},
+      id_{.run = std::move(name)},
       host_lock_(try_host_lock(id_.run)),
       sinks_(std::move(sinks)),
       find_destination_(std::move(find_destination)),
@@ -67,6 +70,10 @@ std::string Run::own_file(std::string_view name) const {
   return fmt::format("{}/{}", layout_.run(id_.run), name);
 }
 
+std::string Run::note_path(const std::string& staged) const {
+  return own_file(std::string(note_prefix) + staged);
+}
+
 std::int64_t Run::confirm_alive() {
   const auto directory = layout_.store().stat(layout_.run(id_.run));
   if (!directory) throw Error(Error::Kind::superseded, taken_for_dead);
@@ -90,7 +97,7 @@ void Run::as_live_run(const std::function<void()>& action) {
 }
 
 std::string Run::write_own_file(std::string_view contents) {
-  std::string path = own_file(fmt::format("new-{}", ++serial_));
+  std::string path = own_file(fmt::format("{}{}", unplaced_prefix, ++serial_));
   write_file(layout_.store(), path, contents);
   return path;
 }
@@ -135,7 +142,7 @@ void Run::commit(Entry batch) {
       Destination& destination = find_destination_(sink);
       destination.publish(id_, closed);
       for (const Output& output : closed) {
-        if (output.visible) forget_note(output.staged);
+        if (output.visible) layout_.store().remove(note_path(output.staged));
       }
       destination.announce(closed);
     }
@@ -151,14 +158,7 @@ std::int64_t Run::reserve(std::string_view counter) {
   }
 }
 
-void Run::note(const Note& note) { place(own_file(std::string(note_prefix) + note.staged), encode(note)); }
-
-// A note that came back after a power cut would withdraw a committed file, and only a rename is durable.
-void Run::forget_note(const std::string& staged) {
-  const std::string spent = own_file("spent-" + staged);
-  layout_.store().rename(own_file(std::string(note_prefix) + staged), spent);
-  layout_.store().remove(spent);
-}
+void Run::note(const Note& note) { place(note_path(note.staged), encode(note)); }
 
 void Run::refresh() {
   ledger_.catch_up();

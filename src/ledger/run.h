@@ -19,6 +19,8 @@ inline constexpr std::chrono::seconds heartbeat_timeout{60};
 
 inline constexpr const char* taken_for_dead = "another worker took this one for dead";
 
+[[nodiscard]] std::string new_run_name();
+
 // One attempt at landing, and its right to commit, which lasts as long as its directory is in place.
 // Safe on any thread, but commits come one at a time. A `superseded` Error means that it has been retired or
 // overtaken. After any Error from `commit`, the run must not commit again: destroy it, and the next run
@@ -26,7 +28,8 @@ inline constexpr const char* taken_for_dead = "another worker took this one for 
 class Run final : public RunScope {
  public:
   // Creates the state if there is none, and the run's directory; then reads the ledger.
-  Run(const Location& state, std::vector<Endpoint> sinks, FindDestination find_destination);
+  Run(const Location& state, std::vector<Endpoint> sinks, FindDestination find_destination,
+      std::string name = new_run_name());
 
   [[nodiscard]] const RunId& id() const override { return id_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
@@ -61,9 +64,9 @@ class Run final : public RunScope {
 
  private:
   [[nodiscard]] std::string own_file(std::string_view name) const;
+  [[nodiscard]] std::string note_path(const std::string& staged) const;
   std::string write_own_file(std::string_view contents);
   bool append(Entry& entry);
-  void forget_note(const std::string& staged);
   // Runs `action`, whose `not_found` may only be a sign that the run has been retired.
   void as_live_run(const std::function<void()>& action);
 

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "outfall/log.h"
+#include "store/url_option.h"
 
 namespace outfall {
 namespace {
@@ -48,7 +49,8 @@ class CommandAction final : public RotationAction {
     // A repeat after a crash may find that a later action, or the command itself, has taken the file away.
     if (!directory_.store->stat(directory_ / file.name)) return;
     std::vector<std::string> argv = argv_;
-    argv.push_back(file.url);
+    // Most programs take a path, and no file: URL.
+    argv.push_back(file.url.starts_with("file:") ? directory_ / file.name : file.url);
     for (int attempt = 1;; ++attempt) {
       const std::string failure = run_command(argv, time_limit);
       if (failure.empty()) return;
@@ -97,7 +99,7 @@ Actions parse_actions(const Setting& setting, const Location& destination, const
     }
     const Setting action = apply_options(item, {{"move"}, {"command"}});
     if (const Setting& url = action["move"]) {
-      const Location target = open_store(url.text(), {destination.store->user()});
+      const Location target = location_of(url, destination.store->user());
       if (target.store->url("/") != destination.store->url("/")) {
         url.refuse(fmt::format("must be on the same file system as {}, so that the move is atomic",
                                destination.url()));

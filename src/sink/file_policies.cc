@@ -55,8 +55,10 @@ std::optional<SyncLimits> parse_sync(const Setting& setting) {
   Setting given;
   if (setting.kind == Setting::Kind::map) {
     given = apply_options(setting, {{"records"}, {"every"}, {"mode"}});
-  } else if (!setting.flag()) {
+  } else if (setting.is("off") || setting.is("false")) {
     return {};
+  } else if (!setting.is("on") && !setting.is("true")) {
+    setting.refuse("expected `on`, `off`, or some of records, every and mode, as in records=1000,every=1s");
   }
   SyncLimits limits;
   limits.to_disk = given["mode"] && given["mode"].choice({"hflush", "hsync"}) == 1;

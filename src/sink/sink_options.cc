@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sink/file_names.h"
 #include "sink/partitioner.h"
+#include "store/url_option.h"
 
 namespace outfall {
 namespace {
@@ -50,14 +51,15 @@ std::vector<Option> SinkOptions::declare() {
       {"sync", Shape::map, "off",
        "Makes a file readable as it grows: any of records, every and mode (hflush or hsync)"},
       {"on_rotate", Shape::maps, "",
-       "What to do with each published file: log, move=URL or {command: [argv...]}"},
+       "What to do with each published file: log, move=URL or {command: [argv...]}, which gets its path or "
+       "URL last"},
       {"max_open_files", Shape::text, "32",
        "Files that one task streams at once; further partitions wait in a spill file"},
   };
 }
 
 SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
-    : root(open_store(options["url"].text(), {options["user"] ? options["user"].text() : ""})),
+    : root(location_of(options["url"], options["user"] ? options["user"].text() : "")),
       format(choose_format(options["format"], options["newlines"])),
       arrival_time(options["time"].choice({"source", "arrival"}) == 1),
       rotate(options["rotate"]),

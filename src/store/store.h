@@ -41,8 +41,8 @@ class FileWriter {
 //
 // Errors name the operation, the URL and the cause. `not_found` and `exists` mean that nothing happened;
 // `unavailable` means that it may have, or may yet; `failed` is a refusal such as a permission, a quota or
-// a full disk. When `make_directory`, `make_directories` or `rename` returns, its effect survives a power
-// cut, and so does the name of a synced file.
+// a full disk. When a call that changes names returns, its effect survives a power cut, except that a
+// new file's name does so only once the file is synced.
 class Store {
  public:
   virtual ~Store() = default;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "connectors/files/file_reading.h"
 #include "connectors/files/files_spout.h"
+#include "store/url_option.h"
 
 namespace outfall {
 namespace files {
@@ -28,16 +29,6 @@ std::vector<Option> declared_options() {
        .help = "What becomes of a file once it has landed: keep, delete or move=URL"},
       {.name = "max_record", .fallback = "64MB", .help = "The longest line; a longer one stops its file"},
   };
-}
-
-Location location_of(const Setting& url, const std::string& user) {
-  const std::string& text = url.text();
-  try {
-    return open_store(text, {.user = user});
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::usage) throw;
-    url.refuse(error.what());
-  }
 }
 
 void read_ready(const Setting& given, Options& options) {

@@ -79,15 +79,14 @@ void PartitionReaders::find_place_again(Reader& reader) {
   start(reader, fingerprinted_offset(reader.split->position().value_or(Position())) >= first);
 }
 
-void PartitionReaders::handle_trouble() {
-  const Fetcher::Trouble trouble = fetcher_.take_trouble();
+void PartitionReaders::handle_trouble(const Fetcher::Trouble& trouble) {
+  if (trouble.oversized) return find_oversized();
   if (!trouble.reason.empty()) down_reason_ = trouble.reason;
   if (trouble.all_down && !down_since_) down_since_ = Clock::now();
   if (down_since_ && Clock::now() - *down_since_ > quiet_outage) {
     log::warn(fmt::format("cannot reach Kafka at {}: {}; waiting", options_.brokers, down_reason_));
     down_since_ = Clock::now() + repeat_outage_every;
   }
-  if (trouble.oversized) return find_oversized();
   if (!trouble.disconnected) return;
   for (auto& [key, reader] : readers_) {
     if (!reader.finished && !reader.verifying) start(reader);
@@ -97,12 +96,12 @@ void PartitionReaders::handle_trouble() {
 // The broker's reply was refused before it said whose it was, so each partition is asked alone.
 void PartitionReaders::find_oversized() {
   for (auto& [key, reader] : readers_) fetcher_.stop(reader.partition);
+  Fetcher probe(options_, 0);  // A new one, since librdkafka does not repeat an error.
   for (auto& [key, reader] : readers_) {
     if (reader.finished) continue;
-    static_cast<void>(fetcher_.take_trouble());
     const Offsets next{
         {reader.partition, reader.split->position() ? reader.next : RD_KAFKA_OFFSET_BEGINNING}};
-    if (!fetcher_.first_times(next).empty() || !fetcher_.take_trouble().oversized) continue;
+    if (!probe.first_times(next).empty() || !probe.take_trouble().oversized) continue;
     if (!reader.split->position())
       skip_to(reader, client().offsets_at({&reader.partition, 1}, earliest).begin()->second);
     reader.fault = oversized;

@@ -70,6 +70,8 @@ void PartitionReaders::start(Reader& reader, bool verify) {
 }
 
 void PartitionReaders::read() {
+  // Taken first, so that all that arrived before the trouble is read before it is handled.
+  const Fetcher::Trouble trouble = fetcher_.take_trouble();
   key_ = {};
   reader_ = nullptr;
   block_ = nullptr;
@@ -91,7 +93,7 @@ void PartitionReaders::read() {
     }
     last_heard_ = Clock::now();
   }
-  handle_trouble();
+  handle_trouble(trouble);
 }
 
 void PartitionReaders::note_contact() {

@@ -52,7 +52,7 @@ class PartitionReaders {
 
   void handle_fault(Reader& reader);
   void find_place_again(Reader& reader);
-  void handle_trouble();
+  void handle_trouble(const Fetcher::Trouble& trouble);
   void find_oversized();
   void halt(Reader& reader, const std::string& cause, std::string_view remedy, std::string_view seek_to);
 

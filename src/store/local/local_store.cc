@@ -75,6 +75,20 @@ void rename_durably(const std::string& from, const std::string& to, unsigned fla
   for (const auto& [path, directory] : parents) sync_directory(directory, path);
 }
 
+// False if there was nothing.
+bool remove_tree(const std::string& path) {
+  if (unlink(path.c_str()) == 0) return true;
+  if (is_missing(errno)) return false;
+  if (errno != EISDIR) fail_on("remove", path);
+  for (int round = 0; rmdir(path.c_str()) != 0 && !is_missing(errno); ++round) {
+    if (errno != ENOTEMPTY || round == remove_rounds) fail_on("remove", path);
+    unless(Error::Kind::not_found, [&] {
+      for (const std::string& name : names_in(path)) remove_tree(fmt::format("{}/{}", path, name));
+    });
+  }
+  return true;
+}
+
 class LocalStore final : public Store {
  public:
   [[nodiscard]] std::string url(std::string_view path) const override {
@@ -134,14 +148,9 @@ class LocalStore final : public Store {
   }
 
   void remove(const std::string& path) override {
-    if (unlink(path.c_str()) == 0 || is_missing(errno)) return;
-    if (errno != EISDIR) fail_on("remove", path);
-    for (int round = 0; rmdir(path.c_str()) != 0 && !is_missing(errno); ++round) {
-      if (errno != ENOTEMPTY || round == remove_rounds) fail_on("remove", path);
-      unless(Error::Kind::not_found, [&] {
-        for (const std::string& name : names_in(path)) remove(fmt::format("{}/{}", path, name));
-      });
-    }
+    const std::string parent = parent_of(path);
+    if (!remove_tree(path)) return;
+    if (const Descriptor directory = open_directory(parent)) sync_directory(directory, parent);
   }
 
   // Truncating would not stop a paused writer, so it is left writing to a file that has no name. Unlike a
