@@ -61,6 +61,10 @@ def java(module: Path, *options: str, resources: Path | None = None) -> list[str
     ]
 
 
+def _has_finished_blocks(storage: Path) -> bool:
+    return any(files for directory, _, files in os.walk(storage) if "/finalized" in directory)
+
+
 class Testbed(contextlib.ExitStack):
     """Leaving it stops the servers and deletes all data but the topics."""
 
@@ -147,8 +151,10 @@ class Testbed(contextlib.ExitStack):
         url = f"{hdfs.url}/logs/{uuid.uuid4()}"
         try:
             yield url
-        finally:
+        except RunError:
             self._free(hdfs, url)
+            raise
+        self._free(hdfs, url)
 
     def read_back(self, url: str) -> Output:
         return Output(*map(int, self._ask(f"count {url}").split()))
@@ -156,8 +162,8 @@ class Testbed(contextlib.ExitStack):
     def _free(self, hdfs: Hdfs, url: str) -> None:
         self._ask(f"delete {url}")
         deadline = time.monotonic() + 30
-        storage = self._storage[hdfs]
-        while any(f.startswith("blk_") for *_, files in os.walk(storage) for f in files):
+        # A failed writer's unfinished block stays until the next full block report: ignore it.
+        while _has_finished_blocks(self._storage[hdfs]):
             if time.monotonic() > deadline:
                 raise RunError(f"the DataNode keeps blocks after {url} was deleted")
             time.sleep(0.1)
@@ -174,8 +180,5 @@ class Testbed(contextlib.ExitStack):
     @cached_property
     def _reader(self) -> subprocess.Popen[str]:
         command = [*java(TOOLS, "-XX:+UseSerialGC", "-Xmx512m"), "ReadBack"]
-        # In a session of its own, Ctrl-C leaves it alive for the clean-up.
         pipe = subprocess.PIPE
-        return self.enter_context(
-            subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
-        )
+        return self.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
