@@ -4,11 +4,11 @@ set -euo pipefail
 source scripts/install.sh
 
 need_test_libraries
-need_packages bzip2 lz4 lzop zstd
+need_packages bzip2 curl lz4 lzop zstd
 need_java
 need_python test
 scripts/build.sh all -DOUTFALL_TESTS=ON
-servers=$(python3 -m devtools up)
+servers=$(./dev up)
 eval "$servers"
 
 status=0

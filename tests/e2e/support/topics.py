@@ -30,11 +30,7 @@ class Broker:
 
     def __init__(self, address: str) -> None:
         self.address = address
-        self.settings = {
-            "bootstrap.servers": address,
-            "broker.address.family": "v4",
-            "log_level": "2",
-        }
+        self.settings = {"bootstrap.servers": address, "log_level": "2"}
         self.admin = AdminClient({**self.settings})
         self._topics: list[Topic] = []
 
