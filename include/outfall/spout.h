@@ -83,8 +83,8 @@ class SpoutContext : public TaskContext {
 };
 
 // Adds a source record to a block, with a copy of its bytes as the first field. Returns its fields.
-inline Value* add_record(Block& block, const SplitPtr& split, std::int64_t position, std::int64_t time_ms,
-                         std::string_view bytes) {
+[[gnu::always_inline]] inline Value* add_record(Block& block, const SplitPtr& split, std::int64_t position,
+                                                std::int64_t time_ms, std::string_view bytes) {
   block.hold(split);
   bytes = block.keep(bytes);
   Value* fields = block.add(block.keep(Origin{split.get(), position, time_ms, bytes}));

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "outfall/bytes.h"
+
 namespace outfall {
 
 // One field of a tuple. Text is any bytes, and is a view: it lives as long as the tuple's block.
@@ -100,7 +102,7 @@ class Block : public std::enable_shared_from_this<Block> {
   [[nodiscard]] std::size_t size() const { return origins_.size(); }
   [[nodiscard]] bool empty() const { return origins_.empty(); }
   [[nodiscard]] Tuple operator[](std::size_t row) const {
-    return {*stream_, values_.data() + row * width_, origins_[row]};
+    return {*stream_, reinterpret_cast<const Value*>(values_.view().data()) + row * width_, origins_[row]};
   }
   // Large enough to send: more would fall out of the processor's cache before it is read.
   [[nodiscard]] bool full() const { return size() >= full_rows || arena_bytes_ > full_bytes; }
@@ -110,8 +112,11 @@ class Block : public std::enable_shared_from_this<Block> {
   // Adds a tuple of nulls. Its values can be set until the next `add`.
   Value* add(const Origin* origin) {
     origins_.push_back(origin);
-    values_.resize(values_.size() + width_);
-    return values_.data() + values_.size() - width_;
+    const std::size_t bytes = width_ * sizeof(Value);
+    auto* row = reinterpret_cast<Value*>(values_.room(bytes));
+    values_.resize(values_.size() + bytes);
+    std::uninitialized_default_construct_n(row, width_);
+    return row;
   }
   // Copies into the arena.
   std::string_view keep(std::string_view bytes) {
@@ -143,7 +148,7 @@ class Block : public std::enable_shared_from_this<Block> {
 
   const Stream* stream_;
   std::size_t width_;
-  std::vector<Value> values_;
+  Buffer values_;  // Row after row. Growing a vector by a row would cost a call.
   std::vector<const Origin*> origins_;
   std::vector<std::unique_ptr<char[]>> arena_;
   std::size_t arena_bytes_ = 0;

@@ -17,12 +17,12 @@ std::size_t Stream::index_of(std::string_view field) const {
 
 Block::Block(const Stream& stream, std::size_t rows_expected)
     : stream_(&stream), width_(stream.fields.size()) {
-  values_.reserve(rows_expected * width_);
+  values_.reserve(rows_expected * width_ * sizeof(Value));
   origins_.reserve(rows_expected);
 }
 
 std::size_t Block::footprint() const {
-  return sizeof(Block) + arena_bytes_ + values_.capacity() * sizeof(Value) +
+  return sizeof(Block) + arena_bytes_ + values_.capacity() +
          origins_.capacity() * sizeof(void*);
 }
 

@@ -1,6 +1,8 @@
 #include "format/lines.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "base/text.h"
@@ -8,8 +10,27 @@
 namespace outfall {
 namespace {
 
-bool has_line_break(std::string_view bytes) {
-  return bytes.find('\n') != std::string_view::npos || bytes.find('\r') != std::string_view::npos;
+bool has_line_break(std::string_view bytes) { return bytes.find_first_of("\n\r") != std::string_view::npos; }
+
+// Copies and looks in one pass, which for a log line is much quicker than memcpy and two calls of memchr.
+bool copy_finds_line_break(std::string_view bytes, char* to) {
+  using Lanes = char __attribute__((vector_size(16)));
+  if (bytes.size() < sizeof(Lanes)) {
+    bytes.copy(to, bytes.size());
+    return has_line_break(bytes);
+  }
+  Lanes found{};
+  const auto copy_at = [&](std::size_t at) {
+    Lanes lanes;
+    std::memcpy(&lanes, bytes.data() + at, sizeof lanes);
+    std::memcpy(to + at, &lanes, sizeof lanes);
+    found |= (lanes == '\n') | (lanes == '\r');
+  };
+  const std::size_t last = bytes.size() - sizeof(Lanes);
+  for (std::size_t at = 0; at < last; at += sizeof(Lanes)) copy_at(at);
+  copy_at(last);
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found);
+  return (halves[0] | halves[1]) != 0;
 }
 
 // Protobuf and Avro records are often valid UTF-8, but hardly ever free of control characters.
@@ -26,10 +47,11 @@ bool is_text(std::string_view bytes) {
 bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
   const Value& value = value_.of(tuple);
   if (value.type() == Value::Type::text) [[likely]] {
-    if (!keep_newlines_ && has_line_break(value.text())) [[unlikely]] {
-      return write_with_breaks(tuple, value.text(), out);
+    const std::string_view bytes = value.text();
+    if (copy_finds_line_break(bytes, out.room(bytes.size() + 1)) && !keep_newlines_) [[unlikely]] {
+      return write_with_breaks(tuple, bytes, out);
     }
-    out.append(value.text());
+    out.resize(out.size() + bytes.size());
   } else if (value.is_null()) {
     context_.count("tombstones skipped", 1);
     return false;

@@ -50,7 +50,7 @@ void SinkTask::execute(const Block& input) {
 void SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) {
   const std::size_t old_size = file.chunk.size();
   const std::size_t old_capacity = file.chunk.capacity();
-  if (!format_->write(tuple, file.chunk)) return;
+  if (!format_->write(tuple, file.chunk)) return files_.grew(file, 0, old_capacity);
 
   FileProgress& progress = file.progress;
   progress.last_write = now;

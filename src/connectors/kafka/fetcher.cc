@@ -8,12 +8,13 @@ namespace outfall::kafka {
 namespace {
 
 // Small enough that a reply is still in the processor's cache when it is parsed, and again when it is read.
-constexpr std::size_t fetch_size = 1 << 20;
+// Less costs the broker more than it saves us.
+constexpr std::size_t fetch_size = 2 << 20;
 // librdkafka's own cost of holding a message, beside its bytes.
 constexpr std::size_t message_overhead = 400;
 
 Properties fetch_properties(const KafkaOptions& options, std::size_t memory) {
-  const std::size_t ahead = std::clamp<std::size_t>(memory / 8, fetch_size, 2 * fetch_size);
+  const std::size_t ahead = std::clamp<std::size_t>(memory / 16, fetch_size / 8, fetch_size);
   const auto own_fetch_size = options.properties.find("fetch.max.bytes");
   const std::size_t reply =
       own_fetch_size == options.properties.end() ? fetch_size : std::stoul(own_fetch_size->second);
@@ -23,7 +24,6 @@ Properties fetch_properties(const KafkaOptions& options, std::size_t memory) {
       {"enable.partition.eof", "true"},
       {"fetch.max.bytes", std::to_string(fetch_size)},
       {"max.partition.fetch.bytes", std::to_string(fetch_size)},
-      {"message.max.bytes", "1000"},  // Only a lower bound on fetch.max.bytes, for a consumer.
       {"fetch.wait.max.ms", "100"},
       {"fetch.error.backoff.ms", "50"},
       {"queued.max.messages.kbytes", std::to_string(ahead >> 10)},
