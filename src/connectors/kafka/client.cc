@@ -50,6 +50,17 @@ void log_debug(const rd_kafka_t* /*handle*/, int /*level*/, const char* facility
   log::info(fmt::format("librdkafka {}: {}", facility, line));
 }
 
+rd_kafka_resp_err_t watch_metadata_requests(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* asked,
+                                            char* /*fault*/, std::size_t /*fault_size*/) {
+  const auto on_request = [](rd_kafka_t*, int, const char*, std::int32_t, std::int16_t api, std::int16_t,
+                             std::int32_t, std::size_t, void* flag) {
+    constexpr std::int16_t metadata_api = 3;
+    if (api == metadata_api) *static_cast<std::atomic<bool>*>(flag) = true;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+  };
+  return rd_kafka_interceptor_add_on_request_sent(handle, "outfall", on_request, asked);
+}
+
 }  // namespace
 
 PartitionList::PartitionList(const Offsets& offsets)
@@ -101,6 +112,7 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
         conf.get(), [](rd_kafka_t*, rd_kafka_resp_err_t result, rd_kafka_topic_partition_list_t*,
                        void* self) { static_cast<Client*>(self)->callbacks_.offsets_committed(result); });
   }
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "outfall", watch_metadata_requests, &metadata_asked_);
   Message fault{};
   handle_ = rd_kafka_new(RD_KAFKA_CONSUMER, conf.get(), fault.data(), fault.size());
   if (handle_ == nullptr) fail(Error::Kind::usage, "Kafka's properties: {}", fault.data());

@@ -2,6 +2,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <atomic>
 #include <compare>
 #include <functional>
 #include <memory>
@@ -58,6 +59,9 @@ class Client {
   // Throws the Error that a result stands for, if any.
   void check(rd_kafka_resp_err_t result, std::string_view doing) const;
 
+  // Whether librdkafka has asked where partitions are since the last call, as it does after a failed fetch.
+  [[nodiscard]] bool take_metadata_asked() { return metadata_asked_.exchange(false); }
+
   // These ask the cluster. `not_found` names a topic that does not exist.
   [[nodiscard]] std::vector<Partition> partitions();
   [[nodiscard]] const std::string& cluster_id();
@@ -76,6 +80,7 @@ class Client {
   rd_kafka_t* handle_ = nullptr;
   std::string cluster_id_;
   std::string last_reason_;
+  std::atomic<bool> metadata_asked_ = false;
   bool all_down_ = false;
   bool refused_ = false;
 };

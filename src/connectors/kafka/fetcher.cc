@@ -25,7 +25,9 @@ Properties fetch_properties(const KafkaOptions& options, std::size_t memory) {
       {"fetch.max.bytes", std::to_string(fetch_size)},
       {"max.partition.fetch.bytes", std::to_string(fetch_size)},
       {"fetch.wait.max.ms", "100"},
-      {"fetch.error.backoff.ms", "50"},
+      // After a failed fetch, the question that gives it away comes well before the next fetch.
+      {"topic.metadata.refresh.fast.interval.ms", "5"},
+      {"fetch.error.backoff.ms", "500"},
       {"queued.max.messages.kbytes", std::to_string(ahead >> 10)},
       {"queued.min.messages", std::to_string(2 * ahead / message_overhead)},
       // With room for the headers of thousands of partitions.

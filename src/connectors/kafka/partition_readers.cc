@@ -14,7 +14,6 @@ using namespace std::chrono_literals;
 
 enum FieldIndex : std::uint8_t { value, key, topic, partition, offset, timestamp, headers };
 
-// While we look away for longer than this, a topic could be deleted, created and refilled past our offset.
 constexpr auto longest_unwatched = 1s;
 
 std::string_view payload(const rd_kafka_message_t& message) {
@@ -96,9 +95,12 @@ void PartitionReaders::read() {
   handle_trouble(trouble);
 }
 
+// A topic may have been deleted, created and refilled past our offset while we looked away, or while
+// librdkafka quietly retried a fetch. Then what has arrived is dropped, and each partition is verified.
 void PartitionReaders::note_contact() {
   const Clock::time_point now = Clock::now();
-  stale_ = now - std::exchange(last_heard_, now) > longest_unwatched;
+  const bool looked_away = now - std::exchange(last_heard_, now) > longest_unwatched;
+  stale_ = client().take_metadata_asked() || looked_away;
 }
 
 void PartitionReaders::take(const rd_kafka_message_t& message) {

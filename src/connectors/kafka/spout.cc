@@ -76,7 +76,12 @@ void KafkaSpout::follow_group() {
 // a dead member, or a stranger in the group, keeps nothing from landing.
 void KafkaSpout::choose_partitions() {
   const TaskInfo& task = context_->info();
-  const std::vector<Partition> all = readers_->client().partitions();
+  std::vector<Partition> all;
+  if (ends_) {
+    for (const auto& [partition, end] : *ends_) all.push_back(partition);
+  } else {
+    all = readers_->client().partitions();
+  }
   std::vector<Partition> chosen = assigned_.value_or(std::vector<Partition>());
   reading_all_ = !group_ || context_->alone();
   if (reading_all_) {
