@@ -29,6 +29,8 @@ endif()
 
 include(cmake/Parts.cmake)
 
-foreach(part base api store ledger engine format codec sink connectors/files connectors/kafka config cli)
+file(GLOB connectors RELATIVE ${PROJECT_SOURCE_DIR}/src CONFIGURE_DEPENDS src/connectors/*/CMakeLists.txt)
+list(TRANSFORM connectors REPLACE "/CMakeLists.txt" "")
+foreach(part base api components store ledger engine format codec sink ${connectors} config library cli)
   add_subdirectory(src/${part})
 endforeach()

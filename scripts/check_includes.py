@@ -13,6 +13,7 @@ COMMON = {PUBLIC, "base"}
 MAY_USE = {
     "base": set(),
     "api": set(),
+    "components": set(),
     "store": set(),
     "format": set(),
     "codec": set(),
@@ -21,7 +22,8 @@ MAY_USE = {
     "engine": {"ledger", "store"},
     "sink": {"store", "format", "codec"},
     "connectors": {"store", "format", "codec"},
-    "cli": {"store", "format", "codec", "config", "ledger", "engine", "sink", "connectors"},
+    "library": {"store", "codec", "config", "engine", "sink", "connectors"},
+    "cli": {"store", "codec", "config", "ledger", "engine", "library"},
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+/[^">]+)[">]')
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,17 +24,24 @@ struct Boundary {
     scheduled,  // `commit_every` has passed.
     last,       // The run is ending.
   };
-  std::uint64_t batch = 0;
+  std::uint64_t batch = 0;  // As `TaskContext::batch`.
   Cause cause = Cause::scheduled;
 };
 
 class BoltContext : public TaskContext {
  public:
-  // The block to add a tuple to that stems from `anchor`, a tuple of the block being executed. Its
-  // values may point into that block.
+  // Adds a tuple of nulls that stems from `anchor`, a tuple of the block being executed. Its values may
+  // point into that block.
   virtual Value* emit(const Tuple& anchor, std::size_t stream = 0) = 0;
+  // Has `wake` called soon. Alone here, it is safe on any thread, until the bolt is destroyed.
+  virtual void wake_soon() = 0;
   // Has `wake` called at about that time, unless an earlier call is due.
   virtual void wake_at(Clock::time_point time) = 0;
+
+  // What this task last saved in a batch that was committed, if anything.
+  [[nodiscard]] virtual std::optional<std::string> saved_state() = 0;
+  // From `finish_batch`: commits the state together with the batch.
+  virtual void save_state(std::string state) = 0;
 
   // For sinks: the run that their staged output belongs to.
   virtual RunScope& run() = 0;
@@ -49,8 +57,19 @@ class BlockBolt {
   virtual ~BlockBolt() = default;
   virtual void execute(const Block& input) = 0;
   virtual void wake() {}
+  // While either says no, the task waits, and asks again after each `wake`.
+  [[nodiscard]] virtual bool ready_for_input() { return true; }
+  [[nodiscard]] virtual bool ready_to_finish() { return true; }
   // All of the batch has arrived, and nothing of the next. What it emits belongs to the batch.
   virtual void finish_batch(const Boundary& /*boundary*/) {}
+};
+
+// What a bolt reads of its input. A field that nothing reads may be left null, and a record that names its
+// own fields, as JSON does, is given those that are asked for.
+struct Reads {
+  std::set<std::string, std::less<>> fields;
+  bool all = false;
+  bool passes_on = false;  // Its tuples are its input's, so what later bolts read counts too.
 };
 
 // A bolt component: checked options, from which tasks are made. Making one touches no server.
@@ -58,10 +77,13 @@ class Operator {
  public:
   virtual ~Operator() = default;
 
-  // Its own streams. A usage Error if it cannot work on these inputs.
-  [[nodiscard]] virtual std::vector<Stream> streams(std::span<const Stream* const> inputs) const = 0;
-  // The fields of its input that it reads; empty if that may be any.
-  [[nodiscard]] virtual std::optional<std::vector<std::string>> fields_read() const { return {}; }
+  // By default, everything.
+  [[nodiscard]] virtual Reads reads() const { return {.all = true}; }
+  // Its own streams, given what the bolts after it read. A usage Error if it cannot work on these inputs.
+  [[nodiscard]] virtual std::vector<Stream> streams(std::span<const Stream* const> inputs,
+                                                    const Reads& wanted) const = 0;
+  // Whether it acts on the ids of batches, which are then committed even when empty, and have a time limit.
+  [[nodiscard]] virtual bool follows_batches() const { return false; }
   // Empty: as many tasks as its first input has, so that each is chained to one of those.
   [[nodiscard]] virtual std::optional<int> default_parallelism() const { return {}; }
   // The longest time between commits that suits it, for a topology that gives no `commit_every`.

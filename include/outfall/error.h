@@ -26,4 +26,16 @@ class Error : public std::runtime_error {
   Kind kind_;
 };
 
+// Thrown by a bolt to fail the tuple in hand, which is then retried, and in the end rejected.
+class Failure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The same, and the message is also logged and shown by `outfall status`.
+class ReportedFailure : public Failure {
+ public:
+  using Failure::Failure;
+};
+
 }  // namespace outfall

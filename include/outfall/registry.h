@@ -31,11 +31,17 @@ struct ComponentType {
 using SpoutType = ComponentType<Source>;
 using BoltType = ComponentType<Operator>;
 
+struct GroupingType {
+  std::string name;
+  CustomGrouping choose;
+};
+
 // Everything that can be chosen by name. Built-in parts and plug-ins add themselves in the same way.
 struct Registry {
   std::vector<SpoutType> spouts;
   std::vector<BoltType> bolts;
   std::vector<CodecType> codecs;
+  std::vector<GroupingType> groupings;
 
   // An unknown name is refused with the nearest known one.
   [[nodiscard]] const SpoutType& spout_type(const Setting& name) const;

@@ -6,29 +6,18 @@
 #include <vector>
 
 #include "outfall/bolt.h"
+#include "outfall/options.h"
 #include "outfall/spout.h"
 
 namespace outfall {
-
-// Which task of a bolt gets a tuple.
-enum class Grouping {
-  shuffle,  // Any.
-  fields,   // The same task for the same values.
-  global,   // The first.
-  all,      // Every one.
-};
-
-struct Input {
-  std::string from;
-  std::string stream = "default";
-  Grouping grouping = Grouping::shuffle;
-  std::vector<std::string> fields;
-};
 
 struct SpoutSpec {
   std::string name;  // The ledger keeps its positions under this name.
   std::shared_ptr<Source> source;
   std::optional<int> parallelism;
+  std::shared_ptr<Operator> parser;  // If not null, the bolts get its output in place of the source's.
+  Setting config;
+  std::size_t max_pending = 1'000'000;
 };
 
 struct BoltSpec {
@@ -36,6 +25,8 @@ struct BoltSpec {
   std::shared_ptr<Operator> op;
   std::vector<Input> inputs;
   std::optional<int> parallelism;
+  Setting config;
+  Duration tick{};
 };
 
 // A graph of spouts and bolts, without cycles, and the ledger that makes it exactly once.
@@ -45,6 +36,9 @@ struct Topology {
   std::string state_user;  // Who to be there; empty for the store's default.
   std::optional<Duration> commit_every;
   std::size_t memory = std::size_t{256} << 20;
+  Setting config;
+  int retries = 3;
+  Duration message_timeout = std::chrono::seconds(30);
   // A batch with more rejects than this stops the run, uncommitted.
   struct {
     std::uint64_t count = 1000;

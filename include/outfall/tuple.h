@@ -1,46 +1,101 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "outfall/bytes.h"
+
 namespace outfall {
 
 // One field of a tuple. Text is any bytes, and is a view: it lives as long as the tuple's block.
 class Value {
  public:
-  enum class Type : std::uint8_t { null, integer, text };
+  enum class Type : std::uint8_t { null, boolean, integer, real, text, json };
 
   Value() = default;
-  explicit Value(std::int64_t integer) : integer_(integer), type_(Type::integer) {}
-  explicit Value(std::string_view text)
+  template <std::integral Integer>
+  Value(Integer integer)
+      : integer_(static_cast<std::int64_t>(integer)),
+        type_(std::is_same_v<Integer, bool> ? Type::boolean : Type::integer) {}
+  Value(double real) : real_(real), type_(Type::real) {}
+  Value(std::string_view text)
       : text_(text.data()), size_(static_cast<std::uint32_t>(text.size())), type_(Type::text) {}
+  Value(const char* text) : Value(std::string_view(text)) {}
+  Value(const std::string& text) : Value(std::string_view(text)) {}
+  // A list or a map, as valid JSON on one line.
+  static Value json(std::string_view text) {
+    Value value(text);
+    value.type_ = Type::json;
+    return value;
+  }
 
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] bool is_null() const { return type_ == Type::null; }
-  // Each is for its own type only.
-  [[nodiscard]] std::int64_t integer() const { return integer_; }
-  [[nodiscard]] std::string_view text() const { return {text_, size_}; }
+  [[nodiscard]] bool has_text() const { return type_ >= Type::text; }
+  // Each throws a Failure for a value of another type, except that an integer is also a real, and JSON text.
+  [[nodiscard]] bool boolean() const { return expect(Type::boolean).integer_ != 0; }
+  [[nodiscard]] std::int64_t integer() const { return expect(Type::integer).integer_; }
+  [[nodiscard]] double real() const {
+    return type_ == Type::integer ? static_cast<double>(integer_) : expect(Type::real).real_;
+  }
+  [[nodiscard]] std::string_view text() const {
+    return {(has_text() ? *this : expect(Type::text)).text_, size_};
+  }
+
+  // Of the same type and the same contents.
+  bool operator==(const Value& other) const { return type_ == other.type_ && bytes() == other.bytes(); }
+  // What tells it from other values of its type, for hashing.
+  [[nodiscard]] std::string_view bytes() const {
+    return has_text() ? text() : std::string_view(reinterpret_cast<const char*>(&integer_), sizeof integer_);
+  }
+
+  // As a person would write it: text as it is, and null as nothing.
+  void append_text(Buffer& out) const;
+  // A Failure for text that is not UTF-8, and for a real that is not finite.
+  void append_json(Buffer& out) const;
+  [[nodiscard]] std::string to_string() const;
 
  private:
+  friend class Block;
+  [[nodiscard]] const Value& expect(Type type) const {
+    if (type_ != type) [[unlikely]] {
+      refuse(type);
+    }
+    return *this;
+  }
+  [[noreturn]] void refuse(Type wanted) const;
+
   union {
     std::int64_t integer_ = 0;
+    double real_;
     const char* text_;
   };
   std::uint32_t size_ = 0;
   Type type_ = Type::null;
 };
 
+// In a stream whose records name their own fields, as JSON's do, this field holds the whole record as a
+// JSON object if a later bolt reads all of it. The other fields are then those that are asked for by name.
+inline constexpr std::string_view whole_record_field = "__record";
+
 // A named output of a component, and the fields of its tuples.
 struct Stream {
   std::string name = "default";
   std::vector<std::string> fields;
+  bool raw = false;       // Its field `value` is a source record that has not been parsed.
+  bool direct = false;    // The sender picks the task: each row ends with one more value, that task's index.
+  std::string component;  // Filled in by the engine.
 
   // A usage Error if it lacks the field.
   [[nodiscard]] std::size_t index_of(std::string_view field) const;
 };
+
+// Where ticks come from. Their one field is the period, in milliseconds.
+[[nodiscard]] const Stream& tick_stream();
 
 class Split;
 
@@ -60,6 +115,12 @@ class Tuple {
 
   [[nodiscard]] const Stream& stream() const { return *stream_; }
   [[nodiscard]] const Value& operator[](std::size_t field) const { return values_[field]; }
+  // A usage Error if its stream lacks the field.
+  [[nodiscard]] const Value& operator[](std::string_view field) const {
+    return values_[stream_->index_of(field)];
+  }
+  [[nodiscard]] std::size_t size() const { return stream_->fields.size(); }
+  [[nodiscard]] bool is_tick() const { return stream_->name == "__tick"; }
   // Null for a tuple that stems from no single record.
   [[nodiscard]] const Origin* origin() const { return origin_; }
 
@@ -110,10 +171,19 @@ class Block : public std::enable_shared_from_this<Block> {
   // Adds a tuple of nulls. Its values can be set until the next `add`.
   Value* add(const Origin* origin) {
     origins_.push_back(origin);
-    values_.resize(values_.size() + width_);
+    for (std::size_t i = 0; i < width_; ++i) values_.emplace_back();
     return values_.data() + values_.size() - width_;
   }
-  // Copies into the arena.
+  // Takes back the tuples after the first `rows`.
+  void truncate(std::size_t rows) {
+    origins_.resize(rows);
+    values_.resize(rows * width_);
+  }
+  // These copy into the arena.
+  Value keep_value(Value value) {
+    if (value.has_text()) value.text_ = keep(value.text()).data();
+    return value;
+  }
   std::string_view keep(std::string_view bytes) {
     char* copy = allocate(bytes.size());
     bytes.copy(copy, bytes.size());

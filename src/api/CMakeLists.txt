@@ -1,1 +1,1 @@
-outfall_part(api USES outfall_base)
+outfall_part(api USES outfall_base ${CMAKE_DL_LIBS})

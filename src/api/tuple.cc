@@ -15,8 +15,13 @@ std::size_t Stream::index_of(std::string_view field) const {
   return found - fields.begin();
 }
 
+const Stream& tick_stream() {
+  static const Stream stream{.name = "__tick", .fields = {"period_ms"}, .component = "__system"};
+  return stream;
+}
+
 Block::Block(const Stream& stream, std::size_t rows_expected)
-    : stream_(&stream), width_(stream.fields.size()) {
+    : stream_(&stream), width_(stream.fields.size() + (stream.direct ? 1 : 0)) {
   values_.reserve(rows_expected * width_);
   origins_.reserve(rows_expected);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <utility>
 
 #include "outfall/task.h"
@@ -21,7 +22,9 @@ Pool::~Pool() {
     closing_ = true;
   }
   work_arrived_.notify_all();
+  jobs_waiting_.notify_one();
   for (std::thread& thread : threads_) thread.join();
+  if (watcher_.joinable()) watcher_.join();
 }
 
 void Pool::post(std::function<void()> job) {
@@ -36,27 +39,57 @@ void Pool::wait_idle() {
 }
 
 void Pool::find_thread() {
-  const int startable = std::min(static_cast<int>(jobs_.size()), width_ - running_);
+  const int startable = std::min(static_cast<int>(jobs_.size()), width_ + extra_ - running_);
+  if (startable < static_cast<int>(jobs_.size()) && most_threads_ > width_ &&
+      !std::exchange(watching_, true)) {
+    if (!watcher_.joinable()) watcher_ = std::thread([this] { watch(); });
+    jobs_waiting_.notify_one();
+  }
   if (startable <= 0) return;
   const int threads = static_cast<int>(threads_.size());
   if (threads - busy_ < startable && threads < most_threads_) threads_.emplace_back([this] { work(); });
   work_arrived_.notify_one();
 }
 
+// A user's bolt may sleep or wait without saying so. It shows as jobs that wait while no core is in use.
+void Pool::watch() {
+  constexpr std::chrono::milliseconds patience{5};
+  constexpr int rounds_for_a_busy_job = 20;
+  std::unique_lock lock(mutex_);
+  for (int stalled = 0; !closing_;) {
+    if (jobs_.empty()) {
+      watching_ = false;
+      jobs_waiting_.wait(lock, [&] { return closing_ || watching_; });
+      continue;
+    }
+    const std::uint64_t started = started_;
+    const std::clock_t used = std::clock();
+    jobs_waiting_.wait_for(lock, patience, [&] { return closing_; });
+    const bool cores_idle = (std::clock() - used) * 1000 / CLOCKS_PER_SEC < patience.count() / 2;
+    stalled = started_ == started ? stalled + 1 : 0;
+    if (jobs_.empty() || (stalled < rounds_for_a_busy_job && !(cores_idle && stalled > 0))) continue;
+    stalled = 0;
+    extra_ = std::max(extra_, running_ - width_) + 1;
+    find_thread();
+  }
+}
+
 void Pool::work() {
   current_pool = this;
   std::unique_lock lock(mutex_);
   for (;;) {
-    work_arrived_.wait(lock, [&] { return closing_ || (!jobs_.empty() && running_ < width_); });
+    work_arrived_.wait(lock, [&] { return closing_ || (!jobs_.empty() && running_ < width_ + extra_); });
     if (closing_) return;
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
+    ++started_;
     ++running_;
     ++busy_;
     lock.unlock();
     std::exchange(job, nullptr)();
     lock.lock();
     --running_;
+    if (jobs_.empty()) extra_ = std::clamp(running_ + 1 - width_, 0, extra_);
     if (--busy_ == 0) went_idle_.notify_all();
   }
 }

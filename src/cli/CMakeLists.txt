@@ -13,4 +13,4 @@ target_compile_definitions(outfall_program PRIVATE OUTFALL_VERSION="${PROJECT_VE
 target_compile_options(outfall_program PRIVATE -Werror)
 # mimalloc comes first, so that its malloc is the one that shared libraries such as librdkafka find.
 target_link_libraries(outfall_program PRIVATE
-  mimalloc outfall_cli outfall_kafka outfall_files outfall_sink outfall_codec)
+  mimalloc outfall_cli outfall_library)

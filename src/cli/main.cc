@@ -7,11 +7,8 @@
 #include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/output.h"
-#include "codec/codecs.h"
 #include "config/secrets.h"
-#include "connectors/files/files.h"
-#include "connectors/kafka/kafka.h"
-#include "sink/file_sink.h"
+#include "library/built_in.h"
 
 namespace outfall::cli {
 namespace {
@@ -23,16 +20,6 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-}
-
-Registry built_in_parts() {
-  Registry registry;
-  register_codecs(registry);
-  // `land` takes the first spout that knows its SOURCE, and to `files` any text is a path.
-  register_kafka(registry);
-  register_files_spout(registry);
-  register_file_sink(registry);
-  return registry;
 }
 
 void print_overview(const std::vector<Command>& commands) {

@@ -3,7 +3,7 @@ pkg_check_modules(compressors REQUIRED IMPORTED_TARGET libdeflate libzstd snappy
 pkg_check_modules(lzo REQUIRED IMPORTED_TARGET lzo2)
 
 outfall_part(codec
-  USES outfall_api outfall_base PkgConfig::isal PkgConfig::compressors BZip2::BZip2 ${CMAKE_DL_LIBS}
+  USES outfall_api outfall_base PkgConfig::isal PkgConfig::compressors BZip2::BZip2
   EXCLUDE "^lzo_plugin/")
 
 # LZO is under the GPL, so only this library links it. It needs no symbol from the program.

@@ -9,7 +9,7 @@ namespace {
 
 class Bzip2Decoder final : public StreamDecoder {
  public:
-  explicit Bzip2Decoder(Input input) : StreamDecoder(std::move(input)) {}
+  explicit Bzip2Decoder(StoredBytes input) : StreamDecoder(std::move(input)) {}
   ~Bzip2Decoder() override { BZ2_bzDecompressEnd(&stream_); }
 
  private:
@@ -50,7 +50,7 @@ class Bzip2 final : public Codec {
   [[nodiscard]] std::size_t chunk_size() const override { return 768 << 10; }
 
   [[nodiscard]] std::unique_ptr<Reader> decompress(std::unique_ptr<Reader> file) const override {
-    return std::make_unique<Bzip2Decoder>(Input("bzip2", std::move(file)));
+    return std::make_unique<Bzip2Decoder>(StoredBytes("bzip2", std::move(file)));
   }
 
  private:

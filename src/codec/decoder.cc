@@ -4,7 +4,7 @@
 
 namespace outfall {
 
-std::string_view Input::peek(std::size_t count) {
+std::string_view StoredBytes::peek(std::size_t count) {
   constexpr std::size_t read_size = 64 << 10;
   constexpr std::size_t history = 8;
   if (buffer_.size() - start_ < count && file_) {
@@ -24,22 +24,24 @@ std::string_view Input::peek(std::size_t count) {
   return buffer_.view().substr(start_);
 }
 
-std::string_view Input::take(std::size_t count) {
+std::string_view StoredBytes::take(std::size_t count) {
   const std::string_view bytes = peek(count).substr(0, count);
   if (bytes.size() < count) cut_off();
   skip(count);
   return bytes;
 }
 
-std::uint32_t Input::take_big_endian(std::size_t width) {
+std::uint32_t StoredBytes::take_big_endian(std::size_t width) {
   std::uint32_t number = 0;
   for (const char byte : take(width)) number = number << 8 | static_cast<std::uint8_t>(byte);
   return number;
 }
 
-void Input::cut_off() const { fail(Error::Kind::failed, "its {} data is cut off (truncated)", format_); }
+void StoredBytes::cut_off() const {
+  fail(Error::Kind::failed, "its {} data is cut off (truncated)", format_);
+}
 
-void Input::damaged(std::string_view why) const {
+void StoredBytes::damaged(std::string_view why) const {
   fail(Error::Kind::failed, "its {} data is damaged: {}", format_, why);
 }
 

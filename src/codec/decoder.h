@@ -10,10 +10,10 @@
 namespace outfall {
 
 // A compressed file, read through a buffer. A view lasts until the next `peek`, `take` or `at_end`.
-class Input {
+class StoredBytes {
  public:
   // `format` is a literal that names the data in errors.
-  Input(const char* format, std::unique_ptr<Reader> file) : format_(format), file_(std::move(file)) {}
+  StoredBytes(const char* format, std::unique_ptr<Reader> file) : format_(format), file_(std::move(file)) {}
 
   // All that is buffered, which is at least `count` bytes unless the file ends first.
   std::string_view peek(std::size_t count = 1);
@@ -47,7 +47,7 @@ class StreamDecoder : public Reader {
     bool member_ended;
   };
 
-  explicit StreamDecoder(Input input) : input_(std::move(input)) {}
+  explicit StreamDecoder(StoredBytes input) : input_(std::move(input)) {}
   StreamDecoder(const StreamDecoder&) = delete;
 
   virtual void begin_member() {}
@@ -55,7 +55,7 @@ class StreamDecoder : public Reader {
   // `from` is empty at the end of the file, when the library may still hold output.
   virtual Step decode(std::string_view from, char* into, std::size_t size) = 0;
 
-  Input input_;
+  StoredBytes input_;
 
  private:
   bool in_member_ = false;
@@ -70,14 +70,14 @@ class BlockDecoder : public Reader {
   // Bounds the memory that a file can ask for. Hadoop and lzop write 256 KB.
   static constexpr std::size_t largest_block = 16 << 20;
 
-  explicit BlockDecoder(Input input) : input_(std::move(input)) {}
+  explicit BlockDecoder(StoredBytes input) : input_(std::move(input)) {}
 
   // Decodes a block into the empty `raw`. False at the end of the file.
   virtual bool next_block(Buffer& raw) = 0;
   // Takes a block's length, and refuses one that is too large.
   std::size_t take_length();
 
-  Input input_;
+  StoredBytes input_;
 
  private:
   Buffer raw_;

@@ -31,7 +31,7 @@ std::uint8_t* bytes_of(const char* data) { return reinterpret_cast<std::uint8_t*
 class Inflater final : public StreamDecoder {
  public:
   Inflater(const Wrapper& wrapper, std::unique_ptr<Reader> file)
-      : StreamDecoder(Input(wrapper.name, std::move(file))), wrapper_(wrapper) {}
+      : StreamDecoder(StoredBytes(wrapper.name, std::move(file))), wrapper_(wrapper) {}
 
  private:
   void begin_member() override {

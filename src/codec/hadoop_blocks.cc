@@ -5,7 +5,7 @@ namespace {
 
 class HadoopBlockDecoder final : public BlockDecoder {
  public:
-  HadoopBlockDecoder(Input input, std::shared_ptr<const BlockCompressor> compressor)
+  HadoopBlockDecoder(StoredBytes input, std::shared_ptr<const BlockCompressor> compressor)
       : BlockDecoder(std::move(input)), compressor_(std::move(compressor)) {}
 
  private:
@@ -49,7 +49,7 @@ void HadoopBlockCodec::compress(std::string_view raw, Buffer& out) const {
   }
 }
 
-std::unique_ptr<Reader> HadoopBlockCodec::decoder(Input input) const {
+std::unique_ptr<Reader> HadoopBlockCodec::decoder(StoredBytes input) const {
   return std::make_unique<HadoopBlockDecoder>(std::move(input), compressor_);
 }
 

@@ -45,11 +45,11 @@ class HadoopBlockCodec : public Codec {
   void compress(std::string_view raw, Buffer& out) const override;
   [[nodiscard]] std::size_t chunk_size() const override { return 256 << 10; }
   [[nodiscard]] std::unique_ptr<Reader> decompress(std::unique_ptr<Reader> file) const final {
-    return decoder(Input(compressor_->name(), std::move(file)));
+    return decoder(StoredBytes(compressor_->name(), std::move(file)));
   }
 
  protected:
-  [[nodiscard]] virtual std::unique_ptr<Reader> decoder(Input input) const;
+  [[nodiscard]] virtual std::unique_ptr<Reader> decoder(StoredBytes input) const;
 
  private:
   std::shared_ptr<const BlockCompressor> compressor_;

@@ -41,7 +41,7 @@ class Lz4 final : public BlockCompressor {
 
 class FrameDecoder final : public StreamDecoder {
  public:
-  explicit FrameDecoder(Input input) : StreamDecoder(std::move(input)) {
+  explicit FrameDecoder(StoredBytes input) : StreamDecoder(std::move(input)) {
     if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION))) throw std::bad_alloc();
   }
   ~FrameDecoder() override { LZ4F_freeDecompressionContext(context_); }
@@ -63,7 +63,7 @@ class Lz4Codec final : public HadoopBlockCodec {
   using HadoopBlockCodec::HadoopBlockCodec;
 
  private:
-  [[nodiscard]] std::unique_ptr<Reader> decoder(Input input) const override {
+  [[nodiscard]] std::unique_ptr<Reader> decoder(StoredBytes input) const override {
     if (input.peek(4).starts_with("\x04\x22\x4d\x18"))
       return std::make_unique<FrameDecoder>(std::move(input));
     return HadoopBlockCodec::decoder(std::move(input));

@@ -10,7 +10,7 @@ namespace {
 
 class ZstdDecoder final : public StreamDecoder {
  public:
-  explicit ZstdDecoder(Input input) : StreamDecoder(std::move(input)) {
+  explicit ZstdDecoder(StoredBytes input) : StreamDecoder(std::move(input)) {
     if (!context_) throw std::bad_alloc();
   }
   ~ZstdDecoder() override { ZSTD_freeDCtx(context_); }
@@ -51,7 +51,7 @@ class Zstd final : public Codec {
   [[nodiscard]] std::size_t chunk_size() const override { return 512 << 10; }
 
   [[nodiscard]] std::unique_ptr<Reader> decompress(std::unique_ptr<Reader> file) const override {
-    return std::make_unique<ZstdDecoder>(Input("zstd", std::move(file)));
+    return std::make_unique<ZstdDecoder>(StoredBytes("zstd", std::move(file)));
   }
 
  private:

@@ -67,18 +67,21 @@ void read_max_rejects(const Setting& setting, Topology& topology) {
   }
 }
 
-Input read_input(const Setting& setting) {
+Input read_input(const Setting& setting, const Registry& registry) {
   if (setting.kind != Kind::map) return {.from = setting.text()};
   const Setting options = apply_options(setting, input_options());
   const Setting& fields = options["fields"];
-  Input input{.from = options["from"].text(),
-              .stream = options["stream"].text(),
-              .grouping = Grouping(options["grouping"].choice({"shuffle", "fields", "global", "all"})),
-              .fields = fields.texts()};
-  if (input.grouping != Grouping::fields && fields) fields.refuse("needs 'grouping: fields'");
-  if (input.grouping == Grouping::fields && input.fields.empty()) {
-    options["grouping"].refuse("needs 'fields', the fields to group by");
-  }
+  std::vector<std::string> names{"shuffle", "fields",           "global",     "all",
+                                 "direct",  "local_or_shuffle", "partial_key"};
+  const std::size_t built_in = names.size();
+  for (const GroupingType& custom : registry.groupings) names.push_back(custom.name);
+  const std::size_t chosen = options["grouping"].choice(names);
+  Input input{options["from"].text(), options["stream"].text(), Grouping(std::min(chosen, built_in)),
+              fields.texts()};
+  if (chosen >= built_in) input.custom = registry.groupings[chosen - built_in].choose;
+  const bool by_fields = input.grouping == Grouping::fields || input.grouping == Grouping::partial_key;
+  if (!by_fields && fields) fields.refuse("needs 'grouping: fields'");
+  if (by_fields && input.fields.empty()) options["grouping"].refuse("needs 'fields', the fields to group by");
   return input;
 }
 
@@ -98,19 +101,34 @@ Setting own_options(const Setting& component, const std::vector<Option>& common,
   return options;
 }
 
+const Setting& read_config(const Setting& setting) {
+  static_cast<void>(setting.entries());
+  return setting;
+}
+
+Duration read_period(const Setting& setting) {
+  if (setting.duration() == Duration::zero()) setting.refuse("must be at least 1ms");
+  return setting.duration();
+}
+
 SpoutSpec read_spout(const Setting& spout, const Registry& registry) {
   const SpoutType& type = registry.spout_type(type_of(spout));
-  return {.name = safe_name(spout.key, spout),
-          .source = type.make(own_options(spout, spout_options(), type.options), registry),
-          .parallelism = read_parallelism(spout["parallelism"])};
+  SpoutSpec spec{.name = safe_name(spout.key, spout),
+                 .source = type.make(own_options(spout, spout_options(), type.options), registry),
+                 .parallelism = read_parallelism(spout["parallelism"]),
+                 .config = read_config(spout["config"])};
+  if (const Setting& limit = spout["max_pending"]) spec.max_pending = limit.integer(1);
+  return spec;
 }
 
 BoltSpec read_bolt(const Setting& bolt, const Registry& registry) {
   const BoltType& type = registry.bolt_type(type_of(bolt));
   BoltSpec spec{.name = safe_name(bolt.key, bolt),
                 .op = type.make(own_options(bolt, bolt_options(), type.options), registry),
-                .parallelism = read_parallelism(bolt["parallelism"])};
-  for (const Setting& input : bolt["input"].list()) spec.inputs.push_back(read_input(input));
+                .parallelism = read_parallelism(bolt["parallelism"]),
+                .config = read_config(bolt["config"])};
+  if (bolt["tick"]) spec.tick = read_period(bolt["tick"]);
+  for (const Setting& input : bolt["input"].list()) spec.inputs.push_back(read_input(input, registry));
   return spec;
 }
 
@@ -155,6 +173,8 @@ std::shared_ptr<Operator> make_dead_letters(const Topology& topology, const std:
 }
 
 const Option type_option{.name = "type", .help = "The kind of component", .required = true};
+const Option config_option{
+    .name = "config", .shape = Shape::map, .help = "Settings for this component, over the topology's"};
 const Option parallelism_option{
     .name = "parallelism", .help = "The number of tasks, up to 10,000; by default what suits the machine"};
 
@@ -178,13 +198,25 @@ const std::vector<Option>& topology_options() {
       {.name = "memory",
        .fallback = "256MB",
        .help = "One budget for queues, buffers and open files; at least 32MB"},
+      {.name = "retries",
+       .fallback = "3",
+       .help = "How often a failed tuple is tried again before it is rejected"},
+      {.name = "message_timeout",
+       .fallback = "30s",
+       .help = "A tuple that a bolt neither acks nor fails in this time has failed"},
+      {.name = "config", .shape = Shape::map, .help = "Settings that reach each of your own components"},
       {.name = "spouts", .shape = Shape::map, .help = "The sources, by name", .required = true},
       {.name = "bolts", .shape = Shape::map, .help = "The steps and sinks, by name", .required = true}};
   return options;
 }
 
 const std::vector<Option>& spout_options() {
-  static const std::vector<Option> options{type_option, parallelism_option};
+  static const std::vector<Option> options{
+      type_option,
+      parallelism_option,
+      config_option,
+      {.name = "max_pending",
+       .help = "For a spout with message ids: the most that may wait for their ack; by default 1,000,000"}};
   return options;
 }
 
@@ -195,7 +227,9 @@ const std::vector<Option>& bolt_options() {
        .shape = Shape::maps,
        .help = "A component's name, or {from, stream, grouping, fields}, or a list of those",
        .required = true},
-      parallelism_option};
+      parallelism_option,
+      config_option,
+      {.name = "tick", .help = "For your own bolt: the time between its tick tuples"}};
   return options;
 }
 
@@ -206,8 +240,8 @@ const std::vector<Option>& input_options() {
       {.name = "grouping",
        .fallback = "shuffle",
        .help = "Which task gets a tuple: shuffle (any), fields (the same for the same values), global (the "
-               "first) or all"},
-      {.name = "fields", .shape = Shape::list, .help = "The fields of a fields grouping"}};
+               "first), all, direct, local_or_shuffle, partial_key, or a plug-in's"},
+      {.name = "fields", .shape = Shape::list, .help = "The fields of a fields or partial_key grouping"}};
   return options;
 }
 
@@ -219,10 +253,10 @@ Topology build_topology(const Setting& document, const Registry& registry) {
   Topology topology{.name = safe_name(options["name"].text(), options["name"]),
                     .memory = options["memory"].size()};
   if (topology.memory < (32 << 20)) options["memory"].refuse("must be at least 32MB");
-  if (const Setting& every = options["commit_every"]) {
-    topology.commit_every = every.duration();
-    if (topology.commit_every == Duration::zero()) every.refuse("must be at least 1ms");
-  }
+  if (options["commit_every"]) topology.commit_every = read_period(options["commit_every"]);
+  topology.config = read_config(options["config"]);
+  topology.retries = static_cast<int>(options["retries"].integer(0, 1000));
+  topology.message_timeout = read_period(options["message_timeout"]);
   if (const Setting& limit = options["max_rejects"]) read_max_rejects(limit, topology);
 
   for (const Setting& spout : options["spouts"].entries()) {

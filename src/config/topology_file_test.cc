@@ -10,7 +10,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 class IdleOperator : public Operator {
-  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> /*inputs*/) const override {
+  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> /*inputs*/,
+                                            const Reads&) const override {
     return {};
   }
   std::unique_ptr<BlockBolt> make_task(BoltContext& /*context*/) override { return nullptr; }

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "base/times.h"
 
 namespace outfall {
 namespace {
@@ -30,9 +31,10 @@ void refuse_too_many_rejects(const BatchReport& report, const Topology& topology
 Attempt::Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts)
     : spouts_(spouts),
       queued_(plan.queue_memory),
-      coordinator_(plan.commit_every, spouts.size()),
+      coordinator_(plan.commit_every, spouts.size(),
+                   run.ledger().look([](const LedgerState& state) { return state.last_batch + 1; })),
       pool_(core_count(), most_threads),
-      stage_{run, coordinator_, pool_, queued_, plan.queue_memory / 4} {
+      stage_{plan, run, coordinator_, pool_, queued_} {
   wire(plan);
   timers_ = std::thread([this] { coordinator_.run_timers(); });
 }
@@ -63,26 +65,42 @@ Attempt::~Attempt() {
   timers_.join();
   for (SpoutTask& spout : spouts_) spout.join();
   pool_.wait_idle();
+  for (BoltTask& bolt : bolts_) bolt.destroy_bolt();
+  pool_.wait_idle();  // For the wakes of their own threads.
 }
 
 void Attempt::run(const Topology& topology, SharedProgress& progress) {
-  for (std::size_t i = 0; i < spouts_.size(); ++i) spouts_[i].start(cores_[i]);
+  for (BoltTask& bolt : bolts_) bolt.start();
+  auto spout = spouts_.begin();
+  for (TaskCore& core : cores_) {
+    if (core.node().source) spout++->start(core);
+  }
   for (bool last = false; !last;) {
-    last = coordinator_.call_next_boundary().cause == Boundary::Cause::last;
-    BatchReport report = coordinator_.gather(cores_.size());
-    refuse_too_many_rejects(report, topology);
-    commit(std::move(report), progress);
+    const Boundary boundary = coordinator_.call_next_boundary();
+    last = boundary.cause == Boundary::Cause::last;
+    std::optional<BatchReport> report = coordinator_.gather(cores_.size(), stage_.plan.batch_timeout);
+    if (!report) {
+      fail(Error::Kind::unavailable, "batch {} was not finished within {}", boundary.batch,
+           show_duration(*stage_.plan.batch_timeout));
+    }
+    refuse_too_many_rejects(*report, topology);
+    commit(boundary.batch, std::move(*report), progress);
     coordinator_.mark_committed();
   }
-  for (SpoutTask& spout : spouts_) spout.join();
+  for (SpoutTask& started : spouts_) started.join();
   coordinator_.throw_if_failed_or_halted();
 }
 
-void Attempt::commit(BatchReport report, SharedProgress& progress) {
-  Entry entry{.ranges = std::move(report.ranges), .records = report.records, .rejected = report.rejected};
+void Attempt::commit(std::uint64_t batch, BatchReport report, SharedProgress& progress) {
+  Entry entry{.batch = batch,
+              .ranges = std::move(report.ranges),
+              .records = report.records,
+              .rejected = report.rejected};
   for (const auto& make_durable : report.stagers)
     std::ranges::move(make_durable(), std::back_inserter(entry.outputs));
-  if (entry.ranges.empty() && std::ranges::is_permutation(entry.outputs, still_open_)) return;
+  const bool changed = !entry.ranges.empty() || !std::ranges::is_permutation(entry.outputs, still_open_);
+  // A bolt that has seen this batch's id must not see it again with other records.
+  if (!changed && !stage_.plan.batch_timeout) return;
 
   stage_.run.commit(entry);
   still_open_.clear();

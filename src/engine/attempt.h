@@ -23,7 +23,7 @@ class Attempt {
 
  private:
   void wire(const Plan& plan);
-  void commit(BatchReport report, SharedProgress& progress);
+  void commit(std::uint64_t batch, BatchReport report, SharedProgress& progress);
 
   std::deque<SpoutTask>& spouts_;
   Budget queued_;

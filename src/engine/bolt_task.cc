@@ -1,19 +1,29 @@
 #include "engine/bolt_task.h"
 
+#include "base/fail.h"
+#include "base/text.h"
+
 namespace outfall {
 
-BoltTask::BoltTask(TaskCore& core) {
-  core_ = &core;
-  bolt_ = core.node().op->make_task(*this);
+namespace {
+
+constexpr auto never = Clock::time_point::max();
+constexpr std::size_t largest_state = 16 << 20;
+
+}  // namespace
+
+void BoltTask::start() {
+  std::unique_lock lock(mutex_);
+  schedule(lock, false);
 }
 
 void BoltTask::deliver(std::uint64_t batch, BlockPtr block, bool chained) {
   const Stage& stage = core_->stage();
   std::unique_lock lock(mutex_);
   Lane& lane = lanes_[batch];
-  if (lane.bytes > stage.inbox_memory) {
+  if (lane.bytes > inbox_memory()) {
     const Blocking blocking;
-    room_.wait(lock, [&] { return lane.bytes <= stage.inbox_memory / 2 || stage.coordinator.failed(); });
+    room_.wait(lock, [&] { return lane.bytes <= inbox_memory() / 2 || stage.coordinator.failed(); });
   }
   if (stage.coordinator.failed()) throw Cancelled();
   lane.bytes += block->footprint();
@@ -42,6 +52,7 @@ void BoltTask::schedule(std::unique_lock<std::mutex>& lock, bool on_this_thread)
 
 void BoltTask::drain() try {
   constexpr int steps_per_turn = 16;
+  if (!bolt_ && !core_->stage().coordinator.failed()) bolt_ = core_->node().op->make_task(*this);
   std::unique_lock lock(mutex_);
   for (int steps = 0; steps < steps_per_turn; ++steps) {
     if (core_->stage().coordinator.failed()) return;
@@ -50,9 +61,7 @@ void BoltTask::drain() try {
       return;
     }
   }
-  // Others get their turn. What is held back meanwhile must not keep its source blocks from the budget.
-  lock.unlock();
-  core_->flush();
+  // Others get their turn.
   core_->stage().pool.post([this] { drain(); });
 } catch (...) {
   core_->fail_attempt();
@@ -60,36 +69,60 @@ void BoltTask::drain() try {
 
 bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
   Lane& lane = lanes_[batch_];
-  if (std::exchange(woken_, false)) {
-    lock.unlock();
-    if (Clock::now() >= next_wake_) {
-      next_wake_ = Clock::time_point::max();
-      bolt_->wake();
-      unflushed_ = true;
-    }
-  } else if (!lane.blocks.empty()) {
+  const bool woken = std::exchange(woken_, false);
+  const bool rang = std::exchange(timer_rang_, false);
+  const bool has_input = !lane.blocks.empty();
+  const bool complete = !has_input && lane.boundaries == senders_;
+  lock.unlock();
+
+  bool acted = true;
+  if (!ended_ && (woken || (rang && Clock::now() >= next_wake_))) {
+    next_wake_ = never;
+    static_cast<void>(core_->take_tally());
+    bolt_->wake();
+    core_->flush();
+    // What it emits of its own accord needs a commit as much as what a spout does.
+    if (core_->take_tally().tuples > 0) core_->stage().coordinator.note_activity();
+  } else if (unflushed_ && rang && Clock::now() >= flush_by_) {
+    send_output();
+  } else if (has_input && bolt_->ready_for_input()) {
+    lock.lock();
     input_ = std::move(lane.blocks.front());
     lane.blocks.pop_front();
     lane.bytes -= input_->footprint();
-    if (lane.bytes <= core_->stage().inbox_memory / 2) room_.notify_all();
+    if (lane.bytes <= inbox_memory() / 2) room_.notify_all();
     lock.unlock();
     bolt_->execute(*input_);
+    busy_ = input_->full();
     input_.reset();
     unflushed_ = true;
-  } else if (lane.boundaries == senders_) {
-    const Boundary boundary = lane.boundary;
+  } else if (complete && bolt_->ready_to_finish()) {
+    bolt_->finish_batch(lane.boundary);
+    core_->end_batch(lane.boundary);
+    ended_ = lane.boundary.cause == Boundary::Cause::last;
+    lock.lock();
     lanes_.erase(batch_++);
-    lock.unlock();
-    bolt_->finish_batch(boundary);
-    core_->end_batch(boundary);
-  } else if (std::exchange(unflushed_, false)) {
-    lock.unlock();
-    core_->flush();
+    return true;
+  } else if (unflushed_ && (!busy_ || core_->node().streams.empty())) {
+    send_output();
   } else {
-    return false;
+    acted = false;
+  }
+  if (unflushed_ && busy_ && flush_by_ == never && !core_->node().streams.empty()) {
+    flush_by_ = Clock::now() + longest_linger;
+    set_timer(flush_by_);
   }
   lock.lock();
-  return true;
+  // One ring may be for two things, and anything may have come while the lock was released.
+  timer_rang_ = timer_rang_ || (rang && acted);
+  return acted || woken_ || timer_rang_ || has_input != !lane.blocks.empty() ||
+         complete != (lane.blocks.empty() && lane.boundaries == senders_);
+}
+
+void BoltTask::send_output() {
+  core_->flush();
+  unflushed_ = false;
+  flush_by_ = never;
 }
 
 Value* BoltTask::emit(const Tuple& anchor, std::size_t stream) {
@@ -98,14 +131,53 @@ Value* BoltTask::emit(const Tuple& anchor, std::size_t stream) {
   return block.add(anchor.origin());
 }
 
+void BoltTask::wake_soon() {
+  std::unique_lock lock(mutex_);
+  woken_ = true;
+  schedule(lock, false);
+}
+
 void BoltTask::wake_at(Clock::time_point time) {
-  if (time >= next_wake_) return;
-  next_wake_ = time;
+  if (time < next_wake_) set_timer(next_wake_ = time);
+}
+
+void BoltTask::set_timer(Clock::time_point time) {
   core_->stage().coordinator.wake_at(time, [this] {
     std::unique_lock lock(mutex_);
-    woken_ = true;
+    timer_rang_ = true;
     schedule(lock, false);
   });
+}
+
+// A state is a split of the ledger's own source, so a commit from an outdated one is refused like any other.
+std::string BoltTask::state_name() const {
+  return fmt::format("state {}/{}/{}", info().component, info().count, info().index);
+}
+
+std::optional<std::string> BoltTask::saved_state() {
+  core_->stage().run.ledger().look([&](const LedgerState& ledger) {
+    state_ = ledger.position("", state_name());
+    const auto own = ledger.positions.find("");
+    if (state_ || own == ledger.positions.end()) return;
+    const std::string prefix = fmt::format("state {}/", info().component);
+    const auto other = own->second.lower_bound(prefix);
+    if (other == own->second.end() || !other->first.starts_with(prefix)) return;
+    if (const std::string tasks = split(other->first, '/')[1]; tasks != std::to_string(info().count)) {
+      fail(Error::Kind::failed, "'{}' saved its state with parallelism {}, and must keep that",
+           info().component, tasks);
+    }
+  });
+  return state_ ? std::optional(state_->detail) : std::nullopt;
+}
+
+void BoltTask::save_state(std::string state) {
+  if (state.size() > largest_state) {
+    fail(Error::Kind::failed, "a task of '{}' has {} of state, and the limit is {}", info().component,
+         show_size(state.size()), show_size(largest_state));
+  }
+  if (state_ && state_->detail == state) return;
+  const Position to{state_ ? state_->offset + 1 : 1, std::move(state)};
+  core_->report().ranges.push_back({"", state_name(), std::exchange(state_, to), to});
 }
 
 void BoltTask::stage(std::function<std::vector<Output>()> make_durable) {

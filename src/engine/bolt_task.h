@@ -12,7 +12,11 @@ namespace outfall {
 // One task of a bolt: an inbox, and the bolt that drains it on whichever thread is free.
 class BoltTask final : public Inlet, public ContextOver<BoltContext> {
  public:
-  explicit BoltTask(TaskCore& core);
+  explicit BoltTask(TaskCore& core) : batch_(core.batch()) { core_ = &core; }
+
+  // Makes the bolt, on the pool. The graph must be wired.
+  void start();
+  void destroy_bolt() { bolt_.reset(); }
 
   void add_sender() override { ++senders_; }
   void deliver(std::uint64_t batch, BlockPtr block, bool chained) override;
@@ -21,7 +25,10 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   void cancel();
 
   Value* emit(const Tuple& anchor, std::size_t stream) override;
+  void wake_soon() override;
   void wake_at(Clock::time_point time) override;
+  [[nodiscard]] std::optional<std::string> saved_state() override;
+  void save_state(std::string state) override;
   RunScope& run() override { return core_->stage().run; }
   void stage(std::function<std::vector<Output>()> make_durable) override;
 
@@ -39,19 +46,28 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   void drain();
   // Does one thing that is due, with the lock released meanwhile. False if nothing is.
   bool step(std::unique_lock<std::mutex>& lock);
+  void send_output();
+  void set_timer(Clock::time_point time);
+  [[nodiscard]] std::size_t inbox_memory() const { return core_->stage().plan.queue_memory / 4; }
+  [[nodiscard]] std::string state_name() const;
 
   std::size_t senders_ = 0;
   std::mutex mutex_;
   std::condition_variable room_;
   std::map<std::uint64_t, Lane> lanes_;
-  std::uint64_t batch_ = 0;
+  std::uint64_t batch_;
   bool scheduled_ = false;
   bool woken_ = false;
+  bool timer_rang_ = false;
 
   // Used only by the thread that is draining.
   Clock::time_point next_wake_ = Clock::time_point::max();
   BlockPtr input_;
   bool unflushed_ = false;
+  bool busy_ = false;  // Its last input was a full block, so more is likely on its way.
+  bool ended_ = false;
+  Clock::time_point flush_by_ = Clock::time_point::max();
+  std::optional<Position> state_;
   std::unique_ptr<BlockBolt> bolt_;
 };
 

@@ -77,7 +77,7 @@ void Coordinator::report(BatchReport report) {
 }
 
 std::optional<Boundary> Coordinator::boundary_of(std::uint64_t batch) const {
-  if (called_ <= batch) return {};
+  if (open_batch_ <= batch) return {};
   const std::lock_guard lock(mutex_);
   return boundary_;
 }
@@ -100,28 +100,29 @@ Boundary Coordinator::call_next_boundary() {
   }
   if (error_) std::rethrow_exception(error_);
 
-  boundary_ = {called_, ending() ? Boundary::Cause::last : Boundary::Cause::requested};
+  boundary_ = {open_batch_, ending() ? Boundary::Cause::last : Boundary::Cause::requested};
   if (!ending() && Clock::now() >= scheduled_) {
     boundary_.cause = Boundary::Cause::scheduled;
     scheduled_ = never;
   }
   requested_ = never;
-  ++called_;
+  ++open_batch_;
   announce();
   return boundary_;
 }
 
-BatchReport Coordinator::gather(std::size_t tasks) {
+std::optional<BatchReport> Coordinator::gather(std::size_t tasks, std::optional<Duration> time_limit) {
   std::unique_lock lock(mutex_);
-  for_committer_.wait(lock, [&] { return error_ || reports_ == tasks; });
+  const Clock::time_point deadline = time_limit ? Clock::now() + *time_limit : never;
+  if (!for_committer_.wait_until(lock, deadline, [&] { return error_ || reports_ == tasks; })) return {};
   if (error_) std::rethrow_exception(error_);
   reports_ = 0;
-  return std::exchange(gathered_, {});
+  return std::exchange(gathered_, BatchReport());
 }
 
 void Coordinator::mark_committed() {
   const std::lock_guard lock(mutex_);
-  ++committed_;
+  ++first_uncommitted_;
   announce();
 }
 

@@ -32,8 +32,11 @@ struct Cancelled : std::exception {};
 // One batch is being committed while the next one flows. Safe on any thread.
 class Coordinator {
  public:
-  Coordinator(Duration commit_every, std::size_t spout_tasks)
-      : commit_every_(commit_every), reading_spouts_(spout_tasks) {}
+  Coordinator(Duration commit_every, std::size_t spout_tasks, std::uint64_t first_batch)
+      : commit_every_(commit_every),
+        reading_spouts_(spout_tasks),
+        open_batch_(first_batch),
+        first_uncommitted_(first_batch) {}
 
   // For tasks.
   void note_activity();
@@ -44,14 +47,15 @@ class Coordinator {
   void report(BatchReport report);
   // The boundary that ends `batch`, once it has been called.
   [[nodiscard]] std::optional<Boundary> boundary_of(std::uint64_t batch) const;
-  [[nodiscard]] std::uint64_t committed_batches() const { return committed_; }
+  [[nodiscard]] std::uint64_t first_uncommitted() const { return first_uncommitted_; }
   // Changes whenever a boundary is called, a batch is committed or the attempt fails.
   [[nodiscard]] std::uint64_t news() const { return news_; }
   void wait_for_news(std::uint64_t known, Duration longest);
 
   // For the thread that commits. Both throw the attempt's failure.
   [[nodiscard]] Boundary call_next_boundary();
-  [[nodiscard]] BatchReport gather(std::size_t tasks);
+  // Empty if the time runs out first.
+  [[nodiscard]] std::optional<BatchReport> gather(std::size_t tasks, std::optional<Duration> time_limit);
   void mark_committed();
 
   // For the thread that keeps time. Returns after `fail`.
@@ -88,8 +92,8 @@ class Coordinator {
   std::size_t reports_ = 0;
   std::exception_ptr error_;
 
-  std::atomic<std::uint64_t> called_ = 0;
-  std::atomic<std::uint64_t> committed_ = 0;
+  std::atomic<std::uint64_t> open_batch_;
+  std::atomic<std::uint64_t> first_uncommitted_;
   std::atomic<std::uint64_t> news_ = 0;
   std::atomic<bool> failed_ = false;
 };

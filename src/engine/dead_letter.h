@@ -8,7 +8,7 @@
 namespace outfall {
 
 // A rejected record as one line of JSON, with its original bytes, its position and the reason.
-[[nodiscard]] std::string dead_letter(const Origin* origin, std::string_view component,
+[[nodiscard]] std::string dead_letter(const Tuple& tuple, std::string_view component,
                                       std::string_view reason);
 
 }  // namespace outfall

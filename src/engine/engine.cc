@@ -64,6 +64,9 @@ class Engine::Supervisor {
     try {
       run.emplace(state_, destinations_.endpoints(),
                   [this](const Endpoint& sink) -> Destination& { return destinations_.find(sink); });
+      // So that the spouts learn for certain what became of their last batch.
+      if (!last_run_.empty()) fence(*run, last_run_);
+      last_run_ = run->id().run;
       land(*run, spouts);
       run->finish();
       return true;
@@ -134,6 +137,7 @@ class Engine::Supervisor {
   SpoutSetting spout_setting_;
   SharedProgress progress_;
   std::string outage_;
+  std::string last_run_;
   std::stop_source stop_;
 };
 

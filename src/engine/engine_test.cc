@@ -121,7 +121,7 @@ TEST_F(EngineTest, AnExceptionNamesItsComponentAndLosesNothing) {
 TEST_F(EngineTest, ARejectIsKeptOnceThroughAReplay) {
   bool failed = false;
   land_through([&](const Tuple& tuple, BoltContext& context) {
-    if (tuple[0].text() == "a7") context.reject(tuple.origin(), "unlucky");
+    if (tuple[0].text() == "a7") context.reject(tuple, "unlucky");
     if (tuple[0].text() == "a2000" && !std::exchange(failed, true))
       throw Error(Error::Kind::unavailable, "injected");
   });
@@ -132,7 +132,7 @@ TEST_F(EngineTest, ARejectIsKeptOnceThroughAReplay) {
 }
 
 TEST_F(EngineTest, TooManyRejectsStopTheRunUncommitted) {
-  land_through([](const Tuple& tuple, BoltContext& context) { context.reject(tuple.origin(), "all wrong"); });
+  land_through([](const Tuple& tuple, BoltContext& context) { context.reject(tuple, "all wrong"); });
   EXPECT_ERROR(run(), failed, "5,000 of a batch's 5,000 records were rejected");
   EXPECT_EQ(status().state.records, 0);
   EXPECT_THAT(lines("lake"), IsEmpty());

@@ -3,23 +3,19 @@
 #include <algorithm>
 
 #include "base/checksum.h"
+#include "base/fail.h"
 
 namespace outfall {
 namespace {
 
 std::uint64_t hash_fields(const Tuple& tuple, const std::vector<std::size_t>& fields) {
   std::uint64_t hash = 0;
-  for (const std::size_t field : fields) {
-    const Value& value = tuple[field];
-    if (value.type() == Value::Type::text) {
-      hash = hash64(value.text(), hash);
-    } else {
-      const std::int64_t number = value.is_null() ? 0 : value.integer();
-      hash = hash64({reinterpret_cast<const char*>(&number), sizeof number}, hash);
-    }
-  }
+  for (const std::size_t field : fields) hash = hash64(tuple[field].bytes(), hash);
   return hash;
 }
+
+// Spreads 32 bits over the targets without a division.
+std::size_t pick(std::uint32_t bits, std::size_t count) { return bits * std::uint64_t{count} >> 32; }
 
 }  // namespace
 
@@ -27,7 +23,14 @@ void Outlet::connect(const Plan::Edge& edge, std::vector<Inlet*> targets, int se
   if (edge.chained) targets = {targets[sender_index]};
   for (Inlet* target : targets) target->add_sender();
   Route route{&edge, std::move(targets), static_cast<std::size_t>(sender_index)};
-  if (edge.grouping == Grouping::fields) route.partial.resize(route.targets.size());
+  const Grouping grouping = edge.input.grouping;
+  const bool splits = grouping == Grouping::fields || grouping == Grouping::partial_key ||
+                      (grouping == Grouping::shuffle && edge.by_tuple);
+  if (grouping == Grouping::direct || grouping == Grouping::custom || (splits && route.targets.size() > 1)) {
+    route.partial.resize(route.targets.size());
+    route.sent.resize(route.targets.size());
+    route.custom = edge.input.custom;
+  }
   routes_.push_back(std::move(route));
 }
 
@@ -54,11 +57,11 @@ void Outlet::send_block() {
   // A spout's records may lie in a buffer that the block only holds.
   const BlockPtr block = seal(std::move(block_), source_bytes);
   for (Route& route : routes_) {
-    const Grouping grouping = route.targets.size() == 1 ? Grouping::global : route.edge->grouping;
-    if (grouping == Grouping::fields) {
+    const Grouping grouping = route.edge->input.grouping;
+    if (!route.partial.empty()) {
       scatter(route, block);
     } else if (grouping == Grouping::all) {
-      for (Inlet* target : route.targets) target->deliver(batch_, block, false);
+      for (Inlet* target : route.targets) target->deliver(batch_, block, route.edge->chained);
     } else {
       const std::size_t index = grouping == Grouping::shuffle ? route.turn++ % route.targets.size() : 0;
       route.targets[index]->deliver(batch_, block, route.edge->chained);
@@ -66,31 +69,65 @@ void Outlet::send_block() {
   }
 }
 
-// Only the rows are copied: their bytes stay in the original block.
 void Outlet::scatter(Route& route, const BlockPtr& block) {
+  std::vector<int> chosen;
   for (std::size_t row = 0; row < block->size(); ++row) {
     const Tuple tuple = (*block)[row];
-    const std::size_t index = hash_fields(tuple, route.edge->fields) % route.targets.size();
-    std::shared_ptr<Block>& part = route.partial[index];
-    if (!part) part = std::make_shared<Block>(*stream_);
-    part->hold(block);
-    std::copy_n(&tuple[0], stream_->fields.size(), part->add(tuple.origin()));
-    if (part->full()) route.targets[index]->deliver(batch_, seal(std::move(part), 0), false);
+    if (!route.custom) {
+      add_to_partial(route, choose(route, tuple), tuple, block);
+      continue;
+    }
+    chosen.clear();
+    route.custom(tuple, static_cast<int>(route.targets.size()), chosen);
+    for (const int target : chosen) add_to_partial(route, target, tuple, block);
   }
 }
 
-void Outlet::flush() {
+std::size_t Outlet::choose(Route& route, const Tuple& tuple) const {
+  const std::size_t count = route.targets.size();
+  const Grouping grouping = route.edge->input.grouping;
+  if (grouping == Grouping::direct) return tuple[tuple.size()].integer();
+  if (grouping == Grouping::shuffle) return route.turn++ % count;
+  const std::uint64_t hash = hash_fields(tuple, route.edge->fields);
+  const std::size_t first = pick(hash >> 32, count);
+  if (grouping == Grouping::fields) return first;
+  const std::size_t second = (first + 1 + pick(static_cast<std::uint32_t>(hash), count - 1)) % count;
+  const std::size_t less_used = route.sent[second] < route.sent[first] ? second : first;
+  ++route.sent[less_used];
+  return less_used;
+}
+
+// Only the row is copied: its bytes stay in the original block.
+void Outlet::add_to_partial(Route& route, std::size_t target, const Tuple& tuple, const BlockPtr& block) {
+  if (target >= route.targets.size()) [[unlikely]] {
+    fail(Error::Kind::failed, "'{}' sent a tuple on stream '{}' to task {}, but its reader has {} tasks",
+         stream_->component, stream_->name, static_cast<std::int64_t>(target), route.targets.size());
+  }
+  std::shared_ptr<Block>& part = route.partial[target];
+  if (!part) part = std::make_shared<Block>(*stream_, route.rows_expected);
+  part->hold(block);
+  Value* values = part->add(tuple.origin());
+  for (std::size_t i = 0; i < tuple.size(); ++i) values[i] = tuple[i];
+  if (part->full()) send_partial(route, target);
+}
+
+void Outlet::send_partial(Route& route, std::size_t target) {
+  route.rows_expected = route.partial[target]->size();
+  route.targets[target]->deliver(batch_, seal(std::move(route.partial[target]), 0), false);
+}
+
+void Outlet::flush(bool only_full) {
   send_block();
+  if (only_full) return;
   for (Route& route : routes_) {
     for (std::size_t index = 0; index < route.partial.size(); ++index) {
-      if (!route.partial[index]) continue;
-      route.targets[index]->deliver(batch_, seal(std::move(route.partial[index]), 0), false);
+      if (route.partial[index]) send_partial(route, index);
     }
   }
 }
 
 void Outlet::end_batch(const Boundary& boundary) {
-  flush();
+  flush(false);
   for (const Route& route : routes_) {
     for (Inlet* target : route.targets) target->deliver(boundary);
   }

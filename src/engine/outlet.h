@@ -31,8 +31,8 @@ class Outlet {
   };
 
   // Blocks are charged to `queued` until their last reader lets go.
-  Outlet(const Stream& stream, Budget& queued, bool from_spout)
-      : stream_(&stream), queued_(&queued), from_spout_(from_spout) {}
+  Outlet(const Stream& stream, Budget& queued, bool from_spout, std::uint64_t batch)
+      : stream_(&stream), queued_(&queued), from_spout_(from_spout), batch_(batch) {}
 
   void connect(const Plan::Edge& edge, std::vector<Inlet*> targets, int sender_index);
 
@@ -42,8 +42,9 @@ class Outlet {
     }
     return *block_;
   }
-  // Sends all that it holds.
-  void flush();
+  // Sends all that it holds. With `only_full`, what a grouping has split off waits to fill up, as more
+  // is on its way.
+  void flush(bool only_full);
   void end_batch(const Boundary& boundary);
   [[nodiscard]] Tally take_tally() { return std::exchange(tally_, {}); }
 
@@ -52,12 +53,19 @@ class Outlet {
     const Plan::Edge* edge;
     std::vector<Inlet*> targets;
     std::size_t turn = 0;
-    std::vector<std::shared_ptr<Block>> partial;  // For a fields grouping, by target.
+    // For the groupings that look at each tuple. By target:
+    std::vector<std::shared_ptr<Block>> partial;
+    std::vector<std::uint64_t> sent;
+    std::size_t rows_expected = 0;
+    CustomGrouping custom;
   };
 
   void start_block();
   void send_block();
   void scatter(Route& route, const BlockPtr& block);
+  std::size_t choose(Route& route, const Tuple& tuple) const;
+  void add_to_partial(Route& route, std::size_t target, const Tuple& tuple, const BlockPtr& block);
+  void send_partial(Route& route, std::size_t target);
   BlockPtr seal(std::shared_ptr<Block> block, std::size_t held_bytes);
 
   const Stream* stream_;
@@ -66,7 +74,7 @@ class Outlet {
   std::vector<Route> routes_;
   std::shared_ptr<Block> block_;
   std::size_t last_rows_ = 0;
-  std::uint64_t batch_ = 0;
+  std::uint64_t batch_;
   Tally tally_;
 };
 

@@ -31,10 +31,78 @@ std::vector<std::string> check_names(const Topology& topology) {
   return names;
 }
 
+// A spout's parser has the spout's name, and comes after it.
 const Node* find_node(const std::deque<Node>& nodes, const std::string& name) {
-  const auto found =
-      std::ranges::find_if(nodes, [&](const Node& node) { return node.info.component == name; });
-  return found == nodes.end() ? nullptr : &*found;
+  const auto found = std::find_if(nodes.rbegin(), nodes.rend(),
+                                  [&](const Node& node) { return node.info.component == name; });
+  return found == nodes.rend() ? nullptr : &*found;
+}
+
+// Adds what the bolts after a component read of it. `seen` ends the walk in a cycle, which is refused later.
+void add_wanted(const Topology& topology, const std::string& name, std::set<std::string>& seen,
+                Reads& wanted) {
+  if (!seen.insert(name).second) return;
+  for (const BoltSpec& bolt : topology.bolts) {
+    for (const Input& input : bolt.inputs) {
+      if (input.from != name) continue;
+      Reads reads = bolt.op->reads();
+      wanted.fields.merge(reads.fields);
+      wanted.fields.insert(input.fields.begin(), input.fields.end());
+      wanted.all = wanted.all || reads.all || input.grouping == Grouping::custom;
+      if (reads.passes_on) add_wanted(topology, bolt.name, seen, wanted);
+    }
+  }
+}
+
+Reads wanted_of(const Topology& topology, const std::string& name) {
+  Reads wanted;
+  std::set<std::string> seen;
+  add_wanted(topology, name, seen, wanted);
+  return wanted;
+}
+
+Setting merge_config(const Setting& own, const Setting& common) {
+  Setting merged{.kind = Setting::Kind::map, .where = "config", .items = own.items};
+  for (const Setting& entry : common.entries()) {
+    if (!own[entry.key]) merged.items.push_back(entry);
+  }
+  return merged;
+}
+
+void set_streams(Node& node, std::vector<Stream> streams) {
+  std::set<std::string> names;
+  for (Stream& stream : streams) {
+    stream.component = node.info.component;
+    if (stream.name.starts_with("__")) fail(Error::Kind::usage, "a stream's name cannot start with __");
+    if (!names.insert(stream.name).second)
+      fail(Error::Kind::usage, "it declares stream '{}' twice", stream.name);
+    if (std::set(stream.fields.begin(), stream.fields.end()).size() < stream.fields.size()) {
+      fail(Error::Kind::usage, "stream '{}' has two fields of one name", stream.name);
+    }
+  }
+  node.streams = std::move(streams);
+}
+
+void add_spout(const Topology& topology, const SpoutSpec& spout, std::deque<Node>& nodes) try {
+  const int count = spout.parallelism.value_or(spout.source->default_parallelism());
+  Node& node = nodes.emplace_back(
+      Node{.info = {.component = spout.name, .count = count, .max_pending = spout.max_pending},
+           .source = spout.source,
+           .wanted = wanted_of(topology, spout.name),
+           .config = merge_config(spout.config, topology.config)});
+  set_streams(node, spout.source->streams());
+  if (!spout.parser) return;
+
+  if (node.streams.size() != 1) fail(Error::Kind::usage, "`parse` needs a spout with exactly one stream");
+  Node& parser = nodes.emplace_back(Node{.info = node.info, .op = spout.parser, .wanted = node.wanted});
+  parser.inputs.push_back({.from = &node, .stream = 0, .chained = true});
+  const Stream* input = node.streams.data();
+  set_streams(parser, spout.parser->streams({&input, 1}, parser.wanted));
+  // Fields such as `topic` are passed on beside the parsed ones.
+  node.wanted.all = false;
+  node.wanted.fields.merge(spout.parser->reads().fields);
+} catch (const Error& error) {
+  fail(error.kind(), "spout '{}': {}", spout.name, error.what());
 }
 
 Plan::Edge make_edge(const Input& input, const Node& from) {
@@ -43,36 +111,46 @@ Plan::Edge make_edge(const Input& input, const Node& from) {
   for (const Stream& stream : from.streams) names.push_back(stream.name);
   if (names.empty()) fail(Error::Kind::usage, "'{}' emits nothing, so it cannot be an input", input.from);
   Plan::Edge edge{&from, static_cast<std::size_t>(std::ranges::find(names, input.stream) - names.begin()),
-                  input.grouping};
+                  input};
   if (edge.stream == names.size()) {
     fail(Error::Kind::usage, "'{}' has no stream '{}'; {}", input.from, input.stream,
          suggest(input.stream, names));
   }
-  if (input.fields.empty() == (input.grouping == Grouping::fields)) {
-    fail(Error::Kind::usage, "`fields` and `grouping: fields` go together");
+  if (input.fields.empty() ==
+      (input.grouping == Grouping::fields || input.grouping == Grouping::partial_key)) {
+    fail(Error::Kind::usage, "`fields` goes with a fields or partial_key grouping, and with no other");
+  }
+  if (from.streams[edge.stream].direct != (input.grouping == Grouping::direct)) {
+    fail(Error::Kind::usage, "a direct grouping and a direct stream go together; see stream '{}' of '{}'",
+         input.stream, input.from);
   }
   for (const std::string& field : input.fields)
     edge.fields.push_back(from.streams[edge.stream].index_of(field));
   return edge;
 }
 
-Node make_bolt(const BoltSpec& bolt, const std::deque<Node>& nodes) try {
+Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<Node>& nodes) try {
   if (bolt.inputs.empty()) fail(Error::Kind::usage, "it has no input");
-  Node node{.info = {.component = bolt.name}, .op = bolt.op};
+  Node node{.info = {.component = bolt.name, .tick = bolt.tick},
+            .op = bolt.op,
+            .wanted = wanted_of(topology, bolt.name),
+            .config = merge_config(bolt.config, topology.config)};
   std::vector<const Stream*> inputs;
   for (const Input& input : bolt.inputs) {
-    const Plan::Edge edge = make_edge(input, *find_node(nodes, input.from));
+    Plan::Edge edge = make_edge(input, *find_node(nodes, input.from));
+    if (input.grouping == Grouping::local_or_shuffle) edge.input.grouping = Grouping::shuffle;
+    edge.by_tuple = bolt.op->destination() == nullptr;
     const Stream* stream = &edge.from->streams[edge.stream];
     if (std::ranges::count(inputs, stream) > 0) fail(Error::Kind::usage, "it reads '{}' twice", input.from);
     inputs.push_back(stream);
     node.inputs.push_back(edge);
   }
-  node.streams = bolt.op->streams(inputs);
+  set_streams(node, bolt.op->streams(inputs, node.wanted));
   Plan::Edge& first = node.inputs.front();
   const int senders = first.from->info.count;
   node.info.count = bolt.parallelism.value_or(bolt.op->default_parallelism().value_or(senders));
   first.chained = node.inputs.size() == 1 && node.info.count == senders &&
-                  (first.grouping == Grouping::shuffle || senders == 1);
+                  (first.input.grouping == Grouping::shuffle || senders == 1);
   return node;
 } catch (const Error& error) {
   fail(error.kind(), "bolt '{}': {}", bolt.name, error.what());
@@ -95,23 +173,22 @@ void add_bolts(const Topology& topology, const std::vector<std::string>& names, 
     });
     if (ready == waiting.end())
       fail(Error::Kind::usage, "bolt '{}' is in or after a cycle", waiting.front()->name);
-    nodes.push_back(make_bolt(**ready, nodes));
+    nodes.push_back(make_bolt(topology, **ready, nodes));
     waiting.erase(ready);
   }
 }
 
-void note_fields_read(std::deque<Node>& nodes) {
-  for (Node& sender : nodes) {
-    for (const Node& reader : nodes) {
-      for (const Plan::Edge& edge : reader.inputs) {
-        if (edge.from != &sender) continue;
-        const std::vector<std::string>& all = sender.streams[edge.stream].fields;
-        for (const std::string& field : reader.op->fields_read().value_or(all))
-          sender.fields_read.insert(field);
-        for (const std::size_t field : edge.fields) sender.fields_read.insert(all[field]);
-      }
+std::vector<ComponentInfo> describe(const std::deque<Node>& nodes) {
+  std::vector<ComponentInfo> components;
+  for (const Node& node : nodes) {
+    if (!components.empty() && components.back().name == node.info.component) {
+      components.back().streams = node.streams;
+      continue;
     }
+    components.push_back({node.info.component, node.info.count, node.streams});
+    for (const Plan::Edge& edge : node.inputs) components.back().inputs.push_back(edge.input);
   }
+  return components;
 }
 
 // Its records would be committed as done without having landed anywhere.
@@ -138,19 +215,16 @@ Duration choose_commit_every(const Topology& topology) {
 }  // namespace
 
 const Stream& rejected_stream() {
-  static const Stream stream{dead_letters_name, {"value"}};
+  static const Stream stream{.name = dead_letters_name, .fields = {"value"}, .raw = true};
   return stream;
 }
 
 Plan::Plan(const Topology& topology) : commit_every(choose_commit_every(topology)) {
   const std::vector<std::string> names = check_names(topology);
-  for (const SpoutSpec& spout : topology.spouts) {
-    const int count = spout.parallelism.value_or(spout.source->default_parallelism());
-    nodes.push_back({{.component = spout.name, .count = count}, spout.source->streams(), spout.source});
-  }
+  for (const SpoutSpec& spout : topology.spouts) add_spout(topology, spout, nodes);
   add_bolts(topology, names, nodes);
   refuse_unread_spouts(topology);
-  note_fields_read(nodes);
+  components = describe(nodes);
 
   // A quarter for the spouts, half for the bolts, an eighth for the queues, and the rest for the dead
   // letters and the program itself.
@@ -164,6 +238,11 @@ Plan::Plan(const Topology& topology) : commit_every(choose_commit_every(topology
                                           : topology.memory / 2 / topology.bolts.size();
     node.info.memory = share / node.info.count;
     node.info.commit_every = commit_every;
+    node.info.retries = topology.retries;
+    node.info.message_timeout = topology.message_timeout;
+    // Long enough for a tuple to use up its tries, and then for the batch to be finished.
+    if (node.op && node.op->follows_batches())
+      batch_timeout = (topology.retries + 2) * topology.message_timeout;
   }
   if (topology.dead_letters) {
     const TaskInfo info{

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <set>
 #include <vector>
 
 #include "outfall/topology.h"
@@ -15,8 +14,10 @@ struct Plan {
   struct Edge {
     const Node* from;
     std::size_t stream;
-    Grouping grouping;
+    Input input;
     std::vector<std::size_t> fields;
+    // A shuffle deals out tuples and not whole blocks, so that a few slow ones keep every task busy.
+    bool by_tuple = false;
     // Each sender has one receiver to itself, and runs it on its own thread.
     bool chained = false;
   };
@@ -27,7 +28,8 @@ struct Plan {
     std::shared_ptr<Source> source;  // Either this,
     std::shared_ptr<Operator> op;    // or this.
     std::vector<Edge> inputs;
-    std::set<std::string, std::less<>> fields_read;  // Of its streams, by the bolts after it.
+    Reads wanted;  // Of its streams, by the bolts after it.
+    Setting config;
   };
 
   // A bad graph is a usage Error.
@@ -36,6 +38,8 @@ struct Plan {
 
   std::deque<Node> nodes;  // Each after all that it reads from.
   const Node* dead_letters = nullptr;
+  std::vector<ComponentInfo> components;
+  std::optional<Duration> batch_timeout;  // Set if a bolt follows batches.
   Duration commit_every{};
   std::size_t queue_memory = 0;
 };

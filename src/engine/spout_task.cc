@@ -10,6 +10,7 @@ namespace {
 
 constexpr Duration shortest_pause{1};
 constexpr Duration longest_pause{50};
+constexpr std::chrono::microseconds busy_call{500};
 
 }  // namespace
 
@@ -40,30 +41,29 @@ void SpoutTask::open_or_rewind() {
 void SpoutTask::read() {
   Coordinator& coordinator = core_->stage().coordinator;
   Budget& queued = core_->stage().queued;
-  std::uint64_t batch = 0;
-  std::uint64_t told = 0;
+  std::uint64_t told = core_->batch();
   bool done = false;
   bool last = false;
   Duration pause = shortest_pause;
 
   for (;;) {
     const std::uint64_t news = coordinator.news();
-    for (; told < coordinator.committed_batches(); ++told) {
+    for (; told < coordinator.first_uncommitted(); ++told) {
       if (const Positions positions = splits_.take_committed(); !positions.empty())
         spout_->committed(positions);
     }
-    if (coordinator.failed() || (last && told == batch)) return;
+    if (coordinator.failed() || (last && told == core_->batch())) return;
 
     // Before any wait for room: the queues may be full of the next batch, which waits for this boundary.
-    if (const auto boundary = coordinator.boundary_of(batch)) {
-      core_->report().records += core_->flush().tuples;
+    if (const auto boundary = coordinator.boundary_of(core_->batch())) {
+      send(false);
       core_->report().ranges = splits_.end_batch();
       core_->end_batch(*boundary);
       last = boundary->cause == Boundary::Cause::last;
-      ++batch;
     } else if (done || last) {
       coordinator.wait_for_news(news, std::chrono::hours(1));
     } else if (!queued.has_room()) {
+      send(false);
       queued.wait_for_room(longest_pause);
     } else if (const Spout::Next next = read_block(); next == Spout::Next::more) {
       pause = shortest_pause;
@@ -79,19 +79,32 @@ void SpoutTask::read() {
 
 Spout::Next SpoutTask::read_block() {
   const Spout::Next next = spout_->next();
-  if (const Outlet::Tally sent = core_->flush(); sent.tuples > 0) {
+  const Clock::time_point now = Clock::now();
+  // A spout that is slow to return, or has nothing more, must not keep tuples waiting for others.
+  const bool busy = next == Spout::Next::more && now < std::exchange(last_read_, now) + busy_call &&
+                    now < last_sent_ + longest_linger;
+  send(busy);
+  if (!busy) last_sent_ = now;
+  return next;
+}
+
+void SpoutTask::send(bool only_full) {
+  core_->flush(only_full);
+  if (const Outlet::Tally sent = core_->take_tally(); sent.tuples > 0) {
     core_->report().records += sent.tuples;
     progress_.change([&](Progress& progress) {
       progress.records_read += sent.tuples;
       progress.bytes_read += sent.bytes;
     });
   }
-  return next;
 }
 
 bool SpoutTask::alone() const { return is_alone(core_->stage().run); }
 
-bool SpoutTask::is_read(std::string_view field) const { return core_->node().fields_read.contains(field); }
+bool SpoutTask::is_read(std::string_view field) const {
+  const Reads& wanted = core_->node().wanted;
+  return wanted.all || wanted.fields.contains(field);
+}
 
 Positions SpoutTask::committed() const {
   return core_->stage().run.ledger().look([&](const LedgerState& state) {

@@ -44,10 +44,13 @@ class SpoutTask final : public ContextOver<SpoutContext> {
   void open_or_rewind();
   void read();
   Spout::Next read_block();
+  void send(bool only_full);
 
   const SpoutSetting& setting_;
   SharedProgress& progress_;
   SplitTracker splits_;
+  Clock::time_point last_read_;
+  Clock::time_point last_sent_;
   std::uint64_t work_done_ = 0;
   std::uint64_t work_total_ = 0;
   std::unique_ptr<Spout> spout_;

@@ -11,13 +11,16 @@
 
 namespace outfall {
 
+// How long a busy task lets the blocks of a grouping fill up.
+inline constexpr Duration longest_linger{20};
+
 // What the tasks of one attempt share.
 struct Stage {
+  const Plan& plan;
   Run& run;
   Coordinator& coordinator;
   Pool& pool;
   Budget& queued;
-  std::size_t inbox_memory;  // For each batch in one task's inbox.
 };
 
 // The sending side of a task, spout or bolt alike, for one attempt.
@@ -29,14 +32,18 @@ class TaskCore {
   [[nodiscard]] const TaskInfo& info() const { return info_; }
   [[nodiscard]] Stage& stage() const { return stage_; }
   [[nodiscard]] Outlet& outlet(std::size_t stream) { return outlets_.at(stream); }
+  [[nodiscard]] std::uint64_t batch() const { return batch_; }
   [[nodiscard]] BatchReport& report() { return report_; }
 
   void connect_dead_letters(Inlet& inlet);
-  void reject(const Origin* origin, std::string_view reason);
+  void reject(const Tuple& tuple, std::string_view reason);
+  void report_error(std::string_view message);
   void count(std::string_view what, std::uint64_t amount);
 
-  // Sends all that it holds, and says how much has been sent on its own streams since the last call.
-  Outlet::Tally flush();
+  // Sends all that it holds, or with `only_full`, what is ready; see Outlet::flush.
+  void flush(bool only_full = false);
+  // What has been sent on its own streams since the last call.
+  [[nodiscard]] Outlet::Tally take_tally();
   // Passes the boundary on, and hands in the batch's report.
   void end_batch(const Boundary& boundary);
   // Fails the attempt with the exception being handled, naming the component if the exception does not.
@@ -49,6 +56,8 @@ class TaskCore {
   std::vector<Outlet> outlets_;
   std::optional<Outlet> rejects_;
   BatchReport report_;
+  std::uint64_t batch_;
+  Clock::time_point next_error_;
 };
 
 // The part of a task's context that spouts and bolts have in common.
@@ -57,7 +66,13 @@ class ContextOver : public Context {
  public:
   [[nodiscard]] const TaskInfo& info() const override { return core_->info(); }
   Block& output(std::size_t stream) override { return core_->outlet(stream).block(); }
-  void reject(const Origin* origin, std::string_view reason) override { core_->reject(origin, reason); }
+  [[nodiscard]] const Setting& config() const override { return core_->node().config; }
+  [[nodiscard]] const std::vector<ComponentInfo>& components() const override {
+    return core_->stage().plan.components;
+  }
+  [[nodiscard]] std::uint64_t batch() const override { return core_->batch(); }
+  void reject(const Tuple& tuple, std::string_view reason) override { core_->reject(tuple, reason); }
+  void report_error(std::string_view message) override { core_->report_error(message); }
   void count(std::string_view what, std::uint64_t amount) override { core_->count(what, amount); }
   void request_commit(Duration delay) override { core_->stage().coordinator.request_commit(delay); }
 

@@ -25,7 +25,7 @@ bool is_text(std::string_view bytes) {
 
 bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
   const Value& value = value_.of(tuple);
-  if (value.type() == Value::Type::text) [[likely]] {
+  if (value.has_text()) [[likely]] {
     if (!keep_newlines_ && has_line_break(value.text())) [[unlikely]] {
       return write_with_breaks(tuple, value.text(), out);
     }
@@ -34,7 +34,7 @@ bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
     context_.count("tombstones skipped", 1);
     return false;
   } else {
-    out.append(std::to_string(value.integer()));
+    value.append_text(out);
   }
   out.push_back('\n');
   return true;
@@ -42,7 +42,7 @@ bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
 
 bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, Buffer& out) {
   if (!is_text(bytes)) {
-    context_.reject(tuple.origin(),
+    context_.reject(tuple,
                     "a binary record holds a line break, which `lines` cannot keep; use `format: sequence`");
     return false;
   }

@@ -34,6 +34,7 @@ void LedgerState::apply(const Entry& entry) {
     unfinished[entry.run] = entry.outputs;
     records += entry.records;
     rejected += entry.rejected;
+    last_batch = std::max(last_batch, entry.batch);
     last_commit_ms = entry.time_ms;
   }
 }

@@ -39,6 +39,7 @@ struct Entry {
   Kind kind = Kind::commit;
   std::string run;
   std::uint64_t serial = 0;  // Among its run's entries.
+  std::uint64_t batch = 0;
   std::int64_t time_ms = 0;
   std::vector<Range> ranges;
   std::vector<Output> outputs;
@@ -57,6 +58,7 @@ struct LedgerState {
   std::uint64_t records = 0;
   std::uint64_t rejected = 0;
   std::uint64_t seeks = 0;
+  std::uint64_t last_batch = 0;
   std::int64_t last_commit_ms = 0;
 
   [[nodiscard]] std::optional<Position> position(std::string_view source, std::string_view split) const;

@@ -37,13 +37,13 @@ template <class Visit>
 void members(Entry& e, Visit visit) {
   visit("kind", e.kind), visit("run", e.run), visit("serial", e.serial), visit("time_ms", e.time_ms);
   visit("ranges", e.ranges), visit("outputs", e.outputs), visit("sources", e.sources);
-  visit("records", e.records), visit("rejected", e.rejected);
+  visit("records", e.records), visit("rejected", e.rejected), visit("batch", e.batch);
 }
 template <class Visit>
 void members(LedgerState& s, Visit visit) {
   visit("number", s.number), visit("positions", s.positions), visit("sources", s.sources);
   visit("unfinished", s.unfinished), visit("records", s.records), visit("rejected", s.rejected);
-  visit("seeks", s.seeks), visit("last_commit_ms", s.last_commit_ms);
+  visit("seeks", s.seeks), visit("last_batch", s.last_batch), visit("last_commit_ms", s.last_commit_ms);
 }
 template <class Visit>
 void members(RunRecord& r, Visit visit) {

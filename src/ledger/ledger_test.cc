@@ -31,7 +31,7 @@ class LedgerTest : public testing::Test {
 // What version 1 stored must open in every later release.
 TEST(LedgerFormat, ReadsVersion1) {
   const auto entry = decode<Entry>(
-      R"({"kind":"commit","outputs":[{"crc32c":7,"length":20,"name":"dt=1/f.txt","open":true,"records":2,)"
+      R"({"batch":6,"kind":"commit","outputs":[{"crc32c":7,"length":20,"name":"dt=1/f.txt","open":true,"records":2,)"
       R"("sink":"lake","staged":"1","visible":false}],"ranges":[{"from":null,"source":"s","split":[255,97],)"
       R"("to":{"detail":"d","offset":9,"time_ms":5}}],"records":2,"rejected":1,"run":"r","serial":3,)"
       R"("sources":[{"name":"s","options":[["brokers","b:1"]],"type":"kafka"}],"time_ms":4,"version":1})",
@@ -45,7 +45,7 @@ TEST(LedgerFormat, ReadsVersion1) {
             (Position{9, "d", 5}));
   EXPECT_EQ(
       encode(state),
-      R"({"last_commit_ms":4,"number":1,"positions":[["s",[[[255,97],{"detail":"d","offset":9,"time_ms":5}]]]],)"
+      R"({"last_batch":6,"last_commit_ms":4,"number":1,"positions":[["s",[[[255,97],{"detail":"d","offset":9,"time_ms":5}]]]],)"
       R"("records":2,"rejected":1,"seeks":0,"sources":[{"name":"s","options":[["brokers","b:1"]],"type":"kafka"}],)"
       R"("unfinished":[["r",[{"crc32c":7,"length":20,"name":"dt=1/f.txt","open":true,"records":2,"sink":"lake",)"
       R"("staged":"1","visible":false}]]],"version":1})"

@@ -65,8 +65,7 @@ std::vector<std::string> find_dead_runs(Run& self) {
   return dead;
 }
 
-// The order of these steps is what makes retiring safe: see docs/ledger.md.
-void retire(Run& self, const std::string& run) {
+void fence(Run& self, const std::string& run) {
   const Layout& layout = self.layout();
   Store& store = layout.store();
   const std::string directory = layout.retiring(run);
@@ -82,6 +81,13 @@ void retire(Run& self, const std::string& run) {
   } else {
     self.ledger().catch_up();  // Its directory holds trimming back for as long as the record is in it.
   }
+}
+
+// The order of these steps is what makes retiring safe: see docs/ledger.md.
+void retire(Run& self, const std::string& run) {
+  Store& store = self.layout().store();
+  const std::string directory = self.layout().retiring(run);
+  fence(self, run);
   // Before the record and the notes: the ledger forgets a run's last commit only once those are gone.
   const std::vector<Output> outputs = last_outputs(self, run);
   const std::vector<Endpoint> sinks = recorded_sinks(store, directory);

@@ -20,7 +20,10 @@ namespace outfall {
 // The other runs that look dead, and those whose retirement someone has begun.
 [[nodiscard]] std::vector<std::string> find_dead_runs(Run& self);
 
-// Stops `run` from committing, finishes its last commit and deletes the rest of its files. A wrong guess
+// Stops `run` from committing, and reads the ledger to its end, so that all that it did commit is known.
+void fence(Run& self, const std::string& run);
+
+// Fences `run`, finishes its last commit and deletes the rest of its files. A wrong guess
 // costs its process a replay. `run` may be `self`, which then ends.
 void retire(Run& self, const std::string& run);
 

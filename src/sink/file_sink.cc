@@ -16,14 +16,16 @@ class FileSink final : public Operator {
   FileSink(const Setting& options, const Registry& registry)
       : options_(options, registry), destination_(options_.root, options_.actions) {}
 
-  [[nodiscard]] std::optional<std::vector<std::string>> fields_read() const override {
-    std::vector<std::string> fields = options_.format.fields;
-    if (options_.partition) std::ranges::copy(options_.partition->variables, std::back_inserter(fields));
-    return fields;
+  [[nodiscard]] Reads reads() const override {
+    Reads reads{{options_.format.fields.begin(), options_.format.fields.end()}};
+    if (options_.partition)
+      reads.fields.insert(options_.partition->variables.begin(), options_.partition->variables.end());
+    return reads;
   }
 
-  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs) const override {
-    const std::vector<std::string> fields = *fields_read();
+  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,
+                                            const Reads& /*wanted*/) const override {
+    const auto fields = reads().fields;
     for (const Stream* input : inputs) {
       for (const std::string& field : fields) static_cast<void>(input->index_of(field));
     }

@@ -74,11 +74,7 @@ std::string_view TemplatePartitioner::partition(const Tuple& tuple, std::int64_t
   path_ = texts_->front();
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     const Value& value = fields_[i].of(tuple);
-    if (value.type() == Value::Type::integer) {
-      path_ += std::to_string(value.integer());
-    } else {
-      append_escaped(value.is_null() ? "" : value.text(), path_);
-    }
+    value.has_text() ? append_escaped(value.text(), path_) : append_escaped(value.to_string(), path_);
     path_ += (*texts_)[i + 1];
   }
   if (path_.size() > longest_name) shorten_names(path_);

@@ -37,7 +37,7 @@ std::uint32_t big_endian_at(std::string_view bytes, std::size_t at) {
 
 class LzopDecoder final : public BlockDecoder {
  public:
-  explicit LzopDecoder(Input input) : BlockDecoder(std::move(input)) {}
+  explicit LzopDecoder(StoredBytes input) : BlockDecoder(std::move(input)) {}
 
  private:
   bool next_block(Buffer& raw) override {
@@ -149,7 +149,7 @@ class Lzop final : public Codec {
   }
 
   [[nodiscard]] std::unique_ptr<Reader> decompress(std::unique_ptr<Reader> file) const override {
-    return std::make_unique<LzopDecoder>(Input("lzop", std::move(file)));
+    return std::make_unique<LzopDecoder>(StoredBytes("lzop", std::move(file)));
   }
 
  private:

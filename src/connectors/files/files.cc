@@ -78,7 +78,9 @@ class FilesSource final : public Source {
  public:
   explicit FilesSource(Options options) : shared_(std::make_shared<Shared>(std::move(options))) {}
 
-  [[nodiscard]] std::vector<Stream> streams() const override { return {{.fields = {"value", "path"}}}; }
+  [[nodiscard]] std::vector<Stream> streams() const override {
+    return {{.fields = {"value", "path"}, .raw = true}};
+  }
 
   [[nodiscard]] Address address() const override {
     Address address{"files", {{"url", options().root.url()}}};

@@ -25,7 +25,7 @@ std::string_view payload(const rd_kafka_message_t& message) {
 
 const Stream& record_stream() {
   static const Stream stream{
-      .fields = {"value", "key", "topic", "partition", "offset", "timestamp", "headers"}};
+      .fields = {"value", "key", "topic", "partition", "offset", "timestamp", "headers"}, .raw = true};
   return stream;
 }
 

@@ -22,7 +22,9 @@ class ListSource final : public Source {
  public:
   explicit ListSource(std::vector<std::vector<Record>> splits) : splits(std::move(splits)) {}
 
-  [[nodiscard]] std::vector<Stream> streams() const override { return {{.fields = {"value", "key"}}}; }
+  [[nodiscard]] std::vector<Stream> streams() const override {
+    return {{.fields = {"value", "key"}, .raw = true}};
+  }
   [[nodiscard]] Address address() const override { return {"list"}; }
   [[nodiscard]] std::unique_ptr<Spout> make_task() override;
   void check() override {}
@@ -44,7 +46,8 @@ class Relay final : public Operator {
   using Inspect = std::function<void(const Tuple&, BoltContext&)>;
   explicit Relay(Inspect inspect = [](const Tuple&, BoltContext&) {}) : inspect_(std::move(inspect)) {}
 
-  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs) const override {
+  [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,
+                                            const Reads&) const override {
     return {*inputs[0]};
   }
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override;

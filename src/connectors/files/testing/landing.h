@@ -79,7 +79,13 @@ class FakeTask final : public SpoutContext {
     if (blocks_.empty() || blocks_.back()->full()) blocks_.push_back(std::make_shared<Block>(stream_));
     return *blocks_.back();
   }
-  void reject(const Origin*, std::string_view reason) override { ADD_FAILURE() << reason; }
+  void reject(const Tuple&, std::string_view reason) override { ADD_FAILURE() << reason; }
+  void report_error(std::string_view message) override { ADD_FAILURE() << message; }
+  [[nodiscard]] const Setting& config() const override { throw std::logic_error("not used"); }
+  [[nodiscard]] const std::vector<ComponentInfo>& components() const override {
+    throw std::logic_error("not used");
+  }
+  [[nodiscard]] std::uint64_t batch() const override { return 1; }
   void count(std::string_view what, std::uint64_t amount) override {
     ledger_.counts[std::string(what)] += amount;
   }

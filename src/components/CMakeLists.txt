@@ -1,0 +1,1 @@
+outfall_part(components USES outfall_api outfall_base)
