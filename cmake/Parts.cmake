@@ -6,6 +6,8 @@ target_compile_options(outfall_settings INTERFACE -Wall -Wextra -Wno-missing-fie
 # GCC 12 warns falsely inside std::string and std::optional once it optimises.
 target_compile_options(outfall_settings INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+# The parts also make up a shared library; this keeps their calls as cheap as in a program.
+target_compile_options(outfall_settings INTERFACE -fno-semantic-interposition -fvisibility-inlines-hidden)
 target_link_libraries(outfall_settings INTERFACE fmt::fmt Threads::Threads)
 
 # outfall_part(NAME [USES target...] [TESTS_USE target...] [EXCLUDE regex])

@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(mimalloc REQUIRED)
 
 outfall_part(cli EXCLUDE "^main\\.cc$" USES
   outfall_config outfall_engine outfall_ledger outfall_store outfall_api outfall_base

@@ -1,1 +1,1 @@
-outfall_part(components USES outfall_api outfall_base)
+outfall_part(components USES outfall_api outfall_base TESTS_USE outfall_engine_testing)
