@@ -1,5 +1,8 @@
 #include "codec/codecs.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <filesystem>
 
 #include "base/fail.h"
@@ -10,7 +13,14 @@ namespace outfall {
 namespace {
 
 std::string lzo_plugin_path() {
-  const auto directory = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  // This code is in the program, which the loader knows only by the name that it was started with, or in
+  // the shared library.
+  Dl_info ignored;
+  link_map* self = nullptr;
+  dladdr1(reinterpret_cast<void*>(&lzo_plugin_path), &ignored, reinterpret_cast<void**>(&self),
+          RTLD_DL_LINKMAP);
+  const auto directory =
+      std::filesystem::canonical(*self->l_name != '\0' ? self->l_name : "/proc/self/exe").parent_path();
   const auto installed = directory / "../lib/outfall/outfall-lzo.so";
   const auto beside = directory / "outfall-lzo.so";
   return !exists(beside) && exists(installed) ? installed : beside;
