@@ -1,0 +1,1 @@
+outfall_part(count USES outfall_api outfall_base)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "outfall/registry.h"
+
+namespace outfall {
+
+void register_filter(Registry& registry);
+
+}  // namespace outfall

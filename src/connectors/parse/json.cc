@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "connectors/parse/record_parser.h"
+#include "outfall/error.h"
+
+namespace outfall::parse {
+namespace {
+
+namespace dom = simdjson::dom;
+
+constexpr std::size_t deepest_nesting = 128;
+// The parser's buffers grow with the record. Beyond this, they are given back after the block.
+constexpr std::size_t usual_record_size = 256 << 10;
+
+// A key of an object, and what is wanted of its value.
+struct Wanted {
+  std::string key;
+  std::optional<std::size_t> slot;
+  std::vector<Wanted> inner;      // Sorted by key.
+  std::uint64_t inner_sizes = 0;  // Turns most keys away without a comparison.
+
+  static std::uint64_t size_bit(std::string_view name) { return std::uint64_t{1} << (name.size() % 64); }
+
+  Wanted& add_key(std::string_view name) {
+    inner_sizes |= size_bit(name);
+    const auto at = std::ranges::lower_bound(inner, name, std::less(), &Wanted::key);
+    return at != inner.end() && at->key == name ? *at : *inner.insert(at, {std::string(name)});
+  }
+
+  // A dot leads into an object, or is part of a key.
+  void add_path(std::string_view path, std::size_t target) {
+    Wanted* object = this;
+    for (std::size_t depth = 0; depth < deepest_nesting; ++depth) {
+      object->add_key(path).slot = target;
+      const std::size_t dot = path.find('.');
+      if (dot == std::string_view::npos) return;
+      object = &object->add_key(path.substr(0, dot));
+      path.remove_prefix(dot + 1);
+    }
+  }
+
+  [[nodiscard]] const Wanted* find(std::string_view name) const {
+    if ((inner_sizes & size_bit(name)) == 0) return nullptr;
+    const auto at = std::ranges::lower_bound(inner, name, std::less(), &Wanted::key);
+    return at != inner.end() && at->key == name ? &*at : nullptr;
+  }
+};
+
+Value value_of(dom::element element, Block& arena) {
+  switch (element.type()) {
+    case dom::element_type::STRING:
+      return arena.keep(element.get_string().value_unsafe());
+    case dom::element_type::INT64:
+      return element.get_int64().value_unsafe();
+    case dom::element_type::DOUBLE:
+      return element.get_double().value_unsafe();
+    case dom::element_type::BOOL:
+      return element.get_bool().value_unsafe();
+    case dom::element_type::NULL_VALUE:
+      return {};
+    default:  // Also a whole number above 2^63, which so keeps every digit.
+      return Value::json(arena.keep(simdjson::minify(element)));
+  }
+}
+
+void project(dom::object object, const Wanted& wanted, Value* values, Block& arena) {
+  for (const auto& [key, element] : object) {
+    const Wanted* found = wanted.find(key);
+    if (found == nullptr) continue;
+    if (found->slot) values[*found->slot] = value_of(element, arena);
+    if (!found->inner.empty() && element.is_object()) {
+      project(element.get_object().value_unsafe(), *found, values, arena);
+    }
+  }
+}
+
+std::string explain(simdjson::error_code error, std::string_view text) {
+  switch (error) {
+    case simdjson::DEPTH_ERROR:
+      return fmt::format("its JSON is nested more than {} levels deep", deepest_nesting);
+    case simdjson::UTF8_ERROR:
+      return "it is not UTF-8 text, which JSON requires";
+    case simdjson::NUMBER_ERROR:
+      return "its JSON has a number that is malformed or does not fit 64 bits";
+    case simdjson::STRING_ERROR:
+      return "its JSON has a string with a bad escape";
+    case simdjson::UNESCAPED_CHARS:
+      return "its JSON has a string with a raw line break, tab or other control character";
+    default:
+      return text.starts_with('{') && text.ends_with('}')
+                 ? "it is not one valid JSON object"
+                 : "it is not a whole JSON object; in a file, each line must hold one";
+  }
+}
+
+// Valid JSON has line breaks only between its tokens.
+std::string_view on_one_line(std::string_view json, Block& arena) {
+  if (json.find('\n') == std::string_view::npos && json.find('\r') == std::string_view::npos) return json;
+  Buffer line;
+  std::size_t size = 0;
+  if (simdjson::minify(json.data(), json.size(), line.room(json.size() + simdjson::SIMDJSON_PADDING), size) !=
+      simdjson::SUCCESS) {
+    throw Failure("its JSON cannot be put on one line");
+  }
+  return arena.keep({line.data(), size});
+}
+
+class JsonParser final : public RecordParser {
+ public:
+  explicit JsonParser(const Layout& layout) : layout_(layout) {
+    for (std::size_t slot = 0; slot < layout.slots.size(); ++slot) {
+      if (slot != layout.whole_record) wanted_.add_path(layout.slots[slot].name, slot);
+      if (layout.slots[slot].type != FieldType::any) typed_.push_back(slot);
+    }
+  }
+
+  void begin_block() override {
+    if (parser_.capacity() == usual_record_size) return;
+    parser_ = dom::parser();
+    copy_ = {};
+    // The outermost level counts for two.
+    if (parser_.allocate(usual_record_size, deepest_nesting + 1) != simdjson::SUCCESS) throw std::bad_alloc();
+  }
+
+  // The DOM parser, unlike the on-demand one, checks all of a record, also what nobody reads.
+  bool parse(const Record& record, Value* values, Block& arena) override {
+    const std::string_view text =
+        record.text.front() == '{' && record.text.back() == '}' ? record.text : trim(record.text);
+    dom::element root;
+    const simdjson::error_code error = parser_.parse(padded(text, record), text.size(), false).get(root);
+    if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+    if (error != simdjson::SUCCESS) throw Failure(explain(error, text));
+    if (!root.is_object()) throw Failure("it is a JSON list or a single value, where an object was expected");
+    const dom::object object = root.get_object().value_unsafe();
+    if (object.size() > most_fields) {
+      throw Failure(fmt::format("its JSON has more than {} fields", show_count(most_fields)));
+    }
+
+    if (!wanted_.inner.empty()) project(object, wanted_, values, arena);
+    for (const std::size_t slot : typed_) {
+      values[slot] = conform(values[slot], layout_.slots[slot].type, layout_.slots[slot].name);
+    }
+    if (layout_.whole_record) values[*layout_.whole_record] = Value::json(on_one_line(text, arena));
+    return true;
+  }
+
+ private:
+  // simdjson reads a little past the end. Records mostly lie side by side, so the next serves as padding: a
+  // gap that small between two live bytes cannot be unmapped.
+  const char* padded(std::string_view text, const Record& record) {
+    if (record.row + 1 < record.block.size()) {
+      const std::string_view next = record.block[record.row + 1][layout_.text_field].bytes();
+      const std::uintptr_t gap = reinterpret_cast<std::uintptr_t>(next.data()) -
+                                 reinterpret_cast<std::uintptr_t>(text.data() + text.size());
+      if (gap < simdjson::SIMDJSON_PADDING && gap + next.size() >= simdjson::SIMDJSON_PADDING) {
+        return text.data();
+      }
+    }
+    char* copy = copy_.room(text.size() + simdjson::SIMDJSON_PADDING);
+    text.copy(copy, text.size());
+    return copy;
+  }
+
+  const Layout& layout_;
+  Wanted wanted_;
+  std::vector<std::size_t> typed_;
+  dom::parser parser_;
+  Buffer copy_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordParser> make_json_parser(const Layout& layout) {
+  return std::make_unique<JsonParser>(layout);
+}
+
+}  // namespace outfall::parse

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/parse/schema.h"
+#include "outfall/registry.h"
+
+namespace outfall::parse {
+
+// Of a row, or at the top of a JSON object.
+inline constexpr std::size_t most_fields = 10'000;
+
+enum class Format : std::uint8_t { json, csv, delimited, regex };
+
+struct Column {
+  std::string name;
+  std::size_t index = 0;  // Of its cell, or of its group in the pattern.
+};
+
+struct ParseOptions {
+  [[nodiscard]] static std::vector<Option> declare();
+  ParseOptions(const Setting& options, const Registry& known);
+
+  [[nodiscard]] bool is_table() const { return format == Format::csv || format == Format::delimited; }
+  [[nodiscard]] FieldType type_of(const std::string& name) const;
+  // Whether a line holds nothing but white space and, in a table, delimiters.
+  [[nodiscard]] bool is_blank(std::string_view line) const;
+
+  const Registry* registry;
+  Format format;
+  std::string field;            // Of the input: the text to parse.
+  std::vector<Column> columns;  // Empty if records name their own fields.
+  bool by_index = false;        // The columns pick some cells, and a row may have others.
+  std::optional<bool> header;
+  std::string delimiter = ",";
+  bool delimiter_given = false;
+  std::string pattern;
+  std::vector<std::string> fields;
+  std::map<std::string, FieldType> schema;
+  std::string user;
+};
+
+}  // namespace outfall::parse

@@ -1,0 +1,1 @@
+outfall_part(random USES outfall_api outfall_base)

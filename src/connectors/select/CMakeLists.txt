@@ -1,0 +1,1 @@
+outfall_part(select USES outfall_api outfall_base)
