@@ -301,6 +301,37 @@ TEST_F(ComponentsTest, TuplesThatShareAnEmitAreRetriedTogether) {
   EXPECT_EQ(lines("lake"), numbers(20));
 }
 
+class Hoard final : public RichBolt {
+ public:
+  explicit Hoard(std::atomic<std::size_t>& released) : released_(released) {}
+  void declare(Outputs& outputs) const override { outputs.fields({"value"}); }
+  void execute(const TupleRef& tuple, BoltCollector&) override { held_.push_back(tuple); }
+  void flush(BoltCollector& out) override {
+    for (const TupleRef& tuple : std::exchange(held_, {})) {
+      out.emit_anchored(tuple, tuple[0]);
+      out.ack(tuple);
+      ++released_;
+    }
+  }
+
+ private:
+  std::atomic<std::size_t>& released_;
+  std::vector<TupleRef> held_;
+};
+
+TEST_F(ComponentsTest, ABoltThatHoardsIsFlushedBeforeItsTuplesPileUpOrTimeOut) {
+  const auto source = std::make_shared<ListSource>(std::vector(1, numbered("", 10'500)));
+  std::atomic<std::size_t> released = 0;
+  source->ends = false;
+  source->before_next = [&](SpoutContext&) { source->ends = released == 10'500; };
+  topology.spouts = {{"in", source}};
+  topology.message_timeout = 4s;
+  topology.retries = 0;
+  through(own<Hoard>(std::ref(released)));
+  EXPECT_EQ(run().rejected, 0);
+  EXPECT_EQ(lines("lake"), numbers(10'500));
+}
+
 TEST_F(ComponentsTest, BatchesFinishInOrderAndAFailedOneIsReplayedWithItsIdAndState) {
   ids_.batch_size = 10;
   bool failed = false;

@@ -77,6 +77,14 @@ class RichTask final : public BlockBolt, public BoltCollector {
       change([&] { verdicts_.fail(tuple.try_, reason.empty() ? "the bolt failed it" : reason); });
   }
 
+  void retry(std::span<const TupleRef> tuples) override {
+    change([&] {
+      for (const TupleRef& tuple : tuples) {
+        if (tuple.try_) verdicts_.fail(tuple.try_, {});
+      }
+    });
+  }
+
  private:
   using TryPtr = Verdicts::TryPtr;
   // Rows of a block that are still to be executed.
@@ -86,9 +94,6 @@ class RichTask final : public BlockBolt, public BoltCollector {
     std::size_t end = 0;
     int failures = 0;
   };
-
-  // So that a slow bolt's tuples wait here, where they do not time out, and not in its own queue.
-  static constexpr std::size_t most_open = 10'000;
 
   // For calls that may come from the bolt's own threads, which must not be thrown at.
   template <class Change>
@@ -107,13 +112,23 @@ class RichTask final : public BlockBolt, public BoltCollector {
   // Executes what is waiting and acts on the verdicts, until there is nothing more to do for now.
   void work() {
     for (;;) {
+      const std::size_t most_open = bolt_->most_open();
       std::unique_lock lock(mutex_);
       if (error_) std::rethrow_exception(error_);
       const Clock::time_point now = Clock::now();
       const Clock::time_point deadline = verdicts_.expire(now, timed_out_);
       const bool executes = !waiting_.empty() && verdicts_.open_count() < most_open;
       noticed_ = executes || verdicts_.has_outcome();
-      if (!noticed_) return context_.wake_at(deadline);
+      if (!noticed_) {
+        // A bolt that waits for the end of the batch must not be timed out, or starved, before it comes.
+        const Clock::time_point flush_at =
+            waiting_.empty() ? deadline - context_.info().message_timeout / 2 : now;
+        if (!unflushed_ || now < flush_at) return context_.wake_at(unflushed_ ? flush_at : deadline);
+        unflushed_ = false;
+        lock.unlock();
+        bolt_->flush(*this);
+        continue;
+      }
       if (!verdicts_.has_outcome()) {
         execute_next(lock, now);
         continue;
@@ -126,8 +141,9 @@ class RichTask final : public BlockBolt, public BoltCollector {
 
   void execute_next(std::unique_lock<std::mutex>& lock, Clock::time_point now) {
     Rows& rows = waiting_.front();
-    const auto attempt = std::make_shared<TupleRef::Try>(
-        TupleRef::Try{rows.block, rows.first++, rows.failures, now + context_.info().message_timeout});
+    const auto deadline = times_out_ ? now + context_.info().message_timeout : Clock::time_point::max();
+    const auto attempt =
+        std::make_shared<TupleRef::Try>(TupleRef::Try{rows.block, rows.first++, rows.failures, deadline});
     if (rows.first == rows.end) waiting_.pop_front();
     verdicts_.open(executing_ = attempt);
     executor_ = std::this_thread::get_id();
@@ -172,6 +188,7 @@ class RichTask final : public BlockBolt, public BoltCollector {
   std::exception_ptr error_;
 
   std::unique_ptr<RichBolt> bolt_;
+  const bool times_out_ = bolt_->times_out();
 };
 
 std::shared_ptr<Operator> adapt(Factory<RichBolt> make) {
