@@ -157,6 +157,7 @@ def test_a_header_in_hdfs_is_read_again_as_the_spouts_user(outfall, tmp_path, hd
         ("csv", "a,A\n1,2\n", "twice"),
         ("type=csv,fields=c", "a,b\n1,2\n", "has no column 'c'"),
         ("type=csv,columns=a,b,c", "a,b,d\n1,2,3\n", "has no column 'c'"),
+        ("type=csv,columns=a,b", "Sales\nb,a\n1,2\n", "remove the title"),
         ("type=delimited,columns=a:0,b:1", "b,a\n1,2\n", "has 'a' in column 1"),
         ("type=delimited,delimiter=|,columns=a:0,b:4", "x\n1|2\n", "field 'b' is missing"),
     ],

@@ -45,12 +45,6 @@ bool is_number(std::string_view text) {
          text.find_first_of("0123456789") != std::string_view::npos;
 }
 
-bool names_the_columns(const Header& header, const ParseOptions& options) {
-  const auto named =
-      std::ranges::count_if(options.columns, [&](const Column& c) { return header.has(c.name); });
-  return 2 * static_cast<std::size_t>(named) > options.columns.size();
-}
-
 Binding bind_given_columns(const Header& header, const ParseOptions& options) {
   Binding binding = bind_columns(options);
   for (Binding::Field& field : binding.fields) {
@@ -107,6 +101,13 @@ Binding bind_own_names(const Header& header, const ParseOptions& options, const 
 
 }  // namespace
 
+bool is_header(Cells cells, const ParseOptions& options) {
+  const Header header(cells);
+  const auto named =
+      std::ranges::count_if(options.columns, [&](const Column& c) { return header.has(c.name); });
+  return 2 * static_cast<std::size_t>(named) > options.columns.size();
+}
+
 Binding bind_columns(const ParseOptions& options) {
   Binding binding{.wider_is_fine = options.by_index};
   for (const Column& column : options.columns) {
@@ -128,8 +129,8 @@ Binding bind_first_line(std::string_view line, const ParseOptions& options, cons
     if (may_be_data) return bind_columns(options);
     throw Failure(fmt::format("is malformed: {}", failure.what()));
   }
+  if (may_be_data && !is_header(cells, options)) return bind_columns(options);
   const Header header(cells);
-  if (may_be_data && !names_the_columns(header, options)) return bind_columns(options);
   if (header.size() == 1 && !(options.delimiter_given && options.header)) {
     const std::string hint = splitter.other_separator(line);
     if (!hint.empty()) throw Failure("has only one column" + hint);

@@ -26,6 +26,8 @@ struct Binding {
   std::vector<std::size_t> unnamed;  // Cells that must be empty, or they would be lost.
 };
 
+// Whether these cells hold most of the names of `columns`.
+[[nodiscard]] bool is_header(Cells cells, const ParseOptions& options);
 // For rows with no header.
 [[nodiscard]] Binding bind_columns(const ParseOptions& options);
 // For a file, from its first line, which may turn out to be no header. A Failure if no row of that file

@@ -149,17 +149,18 @@ TEST_F(Parse, JsonHasLimits) {
 TEST_F(Parse, ASchemaChecksJsonAndConvertsText) {
   const std::string schema = "i:int,d:double,b:boolean";
   Parsing objects({{"format", "json"}, {"schema", schema}}, {{"x.y"}});
-  EXPECT_EQ(objects.one(R"({"i":1,"d":2,"x.y":3})"), json::parse(R"({"i":1,"d":2.0,"b":null,"x.y":3})"));
+  EXPECT_EQ(objects.one(R"({"i":1.0,"d":2,"x.y":3})"), json::parse(R"({"i":1,"d":2.0,"b":null,"x.y":3})"));
   EXPECT_THAT(objects.reason(R"({"i":"1"})"), HasSubstr("field 'i' is the string '1'"));
   EXPECT_THAT(objects.reason(R"({"i":1.5})"), HasSubstr("field 'i'"));
   EXPECT_THAT(objects.reason(R"({"d":9007199254740993})"), HasSubstr("field 'd'"));
 
   Parsing rows({{"format", "delimited"}, {"delimiter", "||"}, {"columns", "s,i,d,b"}, {"schema", schema}},
                {});
-  EXPECT_EQ(rows.one("007|| +007||1e3||TRUE"), json::parse(R"({"s":"007","i":7,"d":1000,"b":true})"));
+  EXPECT_EQ(rows.one("007|| +007.00||1e3||TRUE"), json::parse(R"({"s":"007","i":7,"d":1000,"b":true})"));
   EXPECT_EQ(rows.one("\"||||||"), json::parse(R"({"s":"\"","i":null,"d":null,"b":null})"));
   EXPECT_THAT(rows.reason("s||9223372036854775808||1||0"), HasSubstr("field 'i'"));
   EXPECT_THAT(rows.reason("s||1||1,5||0"), HasSubstr("field 'd' is '1,5'"));
+  EXPECT_THAT(rows.reason("s||1.50||1||0"), HasSubstr("field 'i'"));
   EXPECT_THAT(rows.reason("s||1||nan||0"), HasSubstr("field 'd'"));
   EXPECT_THAT(rows.reason("s||1||1||maybe"), HasSubstr("field 'b'"));
 }

@@ -21,7 +21,11 @@ namespace {
 
 std::optional<Value> to_number(std::string_view text, FieldType type) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  if (type == FieldType::integer) return parse_integer(text);
+  if (type == FieldType::integer) {
+    // Spreadsheets and pandas write 4 as 4.0.
+    const std::size_t last = text.find_last_not_of('0');
+    return parse_integer(last < text.size() && text[last] == '.' ? text.substr(0, last) : text);
+  }
   double real = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(real)) return {};
@@ -59,6 +63,11 @@ Value conform(const Value& value, FieldType type, std::string_view field) {
   if (type == FieldType::real && value.type() == integer &&
       static_cast<long double>(value.real()) == static_cast<long double>(value.integer())) {
     return value.real();
+  }
+  // From 2^53 on, a double may have been rounded.
+  if (type == FieldType::integer && value.type() == real && std::abs(value.real()) < 0x1p53 &&
+      std::trunc(value.real()) == value.real()) {
+    return static_cast<std::int64_t>(value.real());
   }
   refuse(field, (value.type() == text ? "the string " : "") + excerpt(value.to_string()), type);
 }

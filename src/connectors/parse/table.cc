@@ -9,6 +9,8 @@
 namespace outfall::parse {
 namespace {
 
+constexpr std::int64_t longest_title = 20;  // Lines.
+
 // Parses csv and delimited rows. It saves nothing: a header that it has not just seen go by, as after a
 // restart, a rename or another worker's turn, is read from the file again.
 class TableParser final : public RecordParser {
@@ -33,6 +35,7 @@ class TableParser final : public RecordParser {
       if (binding_.from_header && record.text == first_line_) return false;
     }
     const Cells cells = split(record, arena);
+    if (follows_files_ && !binding_.from_header && line_ <= longest_title) refuse_late_header(cells);
     check_shape(cells);
     whole_.resize(0);
     for (const Binding::Field& field : binding_.fields) {
@@ -54,14 +57,14 @@ class TableParser final : public RecordParser {
     if (origin == nullptr) return adopt({}, arena);
     // A block keeps its splits alive, so within it an address stands for one file.
     const bool same_file = origin->split == split_
-                               ? origin->position >= next_line_
-                               : origin->position == next_line_ && origin->split->name() == url_;
+                               ? origin->position > line_
+                               : origin->position == line_ + 1 && origin->split->name() == url_;
     if (!same_file) {
       url_ = origin->split->name();
       adopt(origin->position == 1 ? std::string(record.text) : read_first_line(url_, options_), arena);
     }
     split_ = origin->split;
-    next_line_ = origin->position + 1;
+    line_ = origin->position;
   }
 
   void adopt(const std::optional<std::string>& line, Block& arena) {
@@ -97,6 +100,15 @@ class TableParser final : public RecordParser {
       if (splitter_.ends_quoted_cell(line, arena)) broken_until_ = row + 1;
       return;
     }
+  }
+
+  // It may give the columns in another order.
+  void refuse_late_header(Cells cells) {
+    if (!is_header(cells, options_)) return;
+    fault_ =
+        fmt::format("line {} looks like a header; remove the title above it, or set 'header: false'", line_);
+    first_line_.reset();
+    throw Failure(fault_);
   }
 
   void check_shape(Cells cells) const {
@@ -145,7 +157,7 @@ class TableParser final : public RecordParser {
   // Of the file in hand.
   const Split* split_ = nullptr;
   std::string url_;
-  std::int64_t next_line_ = 0;
+  std::int64_t line_ = 0;
   std::optional<std::string> first_line_;
   std::string fault_;  // Why none of its rows can be read.
 };
