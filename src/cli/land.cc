@@ -22,6 +22,15 @@ std::vector<Option> as_flags(std::vector<Option> options) {
   return options;
 }
 
+// Those that spouts and bolts share, such as `parallelism`.
+std::vector<Option> options_of_both() {
+  std::vector<Option> options = spout_options();
+  std::erase_if(options, [](const Option& option) {
+    return std::ranges::count(bolt_options(), option.name, &Option::name) == 0;
+  });
+  return options;
+}
+
 const BoltType& sink_type(const Registry& registry) {
   return registry.bolt_type(Setting::of_text("type", "files"));
 }
@@ -76,7 +85,7 @@ Exit land(const Arguments& arguments, const Registry& registry) {
   flags.place(registry.spout_type(spout["type"]).options, spout);
   flags.place(spout_options(), spout);
   flags.place(sink_type(registry).options, sink);
-  flags.place(spout_options(), sink);
+  flags.place(options_of_both(), sink);
   flags.place(topology_options(), document);
   flags.refuse_the_rest(spout.key);
 

@@ -111,12 +111,28 @@ Duration read_period(const Setting& setting) {
   return setting.duration();
 }
 
+// It is the `parse` bolt, whose own `type` is taken, so that it calls this one `format`.
+std::shared_ptr<Operator> make_parser(const Setting& spout, const Registry& registry) {
+  const Setting& given = spout["parse"];
+  Setting options{
+      .kind = Kind::map, .where = given.where, .items = {given.kind == Kind::map ? type_of(given) : given}};
+  options.items.front().key = "format";
+  if (given.kind == Kind::map) {
+    for (const Setting& entry : given.items) {
+      if (entry.key != "type") options.items.push_back(entry);
+    }
+  }
+  if (spout["user"] && !options["user"]) options.items.push_back(spout["user"]);
+  return registry.make_operator(Setting::of_text("type", "parse"), options);
+}
+
 SpoutSpec read_spout(const Setting& spout, const Registry& registry) {
   const SpoutType& type = registry.spout_type(type_of(spout));
   SpoutSpec spec{.name = safe_name(spout.key, spout),
                  .source = type.make(own_options(spout, spout_options(), type.options), registry),
                  .parallelism = read_parallelism(spout["parallelism"]),
                  .config = read_config(spout["config"])};
+  if (spout["parse"]) spec.parser = make_parser(spout, registry);
   if (const Setting& limit = spout["max_pending"]) spec.max_pending = limit.integer(1);
   return spec;
 }
@@ -215,6 +231,10 @@ const std::vector<Option>& spout_options() {
       type_option,
       parallelism_option,
       config_option,
+      {.name = "parse",
+       .shape = Shape::map,
+       .help = "Turns records into fields: json, csv, or {type: csv, delimited or regex, ...} with the "
+               "options of the parse bolt"},
       {.name = "max_pending",
        .help = "For a spout with message ids: the most that may wait for their ack; by default 1,000,000"}};
   return options;

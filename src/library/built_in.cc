@@ -1,8 +1,13 @@
 #include "library/built_in.h"
 
 #include "codec/codecs.h"
+#include "connectors/count/count.h"
 #include "connectors/files/files.h"
+#include "connectors/filter/filter.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/parse/parse.h"
+#include "connectors/random/random.h"
+#include "connectors/select/select.h"
 #include "sink/file_sink.h"
 
 namespace outfall {
@@ -13,7 +18,12 @@ Registry built_in_parts() {
   // `land` takes the first spout that knows its SOURCE, and to `files` any text is a path.
   register_kafka(registry);
   register_files_spout(registry);
+  register_random(registry);
   register_file_sink(registry);
+  register_parse(registry);
+  register_filter(registry);
+  register_select(registry);
+  register_count(registry);
   return registry;
 }
 
