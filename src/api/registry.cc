@@ -1,19 +1,18 @@
 #include "outfall/registry.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace outfall {
-namespace {
 
-template <class Type>
-const Type& find_type(const std::vector<Type>& types, const Setting& name) {
-  std::vector<std::string> names;
-  names.reserve(types.size());
-  for (const Type& type : types) names.push_back(type.name);
-  return types[name.choice(names)];
+std::size_t find_name(const std::vector<std::string>& names, const Setting& name) {
+  const std::size_t index = name.choice(names);
+  if (std::ranges::count(names, lower_case(name.value), lower_case) > 1) {
+    name.refuse("two types are named '" + name.value + "'; give one of them another name");
+  }
+  return index;
 }
-
-}  // namespace
 
 const SpoutType& Registry::spout_type(const Setting& name) const { return find_type(spouts, name); }
 const BoltType& Registry::bolt_type(const Setting& name) const { return find_type(bolts, name); }

@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "config/plugins.h"
 #include "store/store.h"
 
 namespace outfall::cli {
@@ -104,11 +105,12 @@ class Printer {
   bool failed_ = false;
 };
 
-Exit cat(const Arguments& arguments, const Registry& registry) {
+Exit cat(const Arguments& arguments, Registry& registry) {
   std::vector<Location> places;
   places.reserve(arguments.operands.size());
   for (const std::string& url : arguments.operands)
     places.push_back(open_store(url, {arguments[user_flag].value}));
+  load_plugins(arguments[plugins_option], registry);
   Printer printer(registry);
   for (const Location& place : places) printer.print_url(place);
   return printer.finish();
@@ -125,7 +127,7 @@ Command cat_command() {
           "Directories are read to any depth in name order, without codec indexes and without the names "
           "that Hadoop hides (those that start with . or _). A file's extension tells its codec. A damaged "
           "file is named, the rest are printed, and the exit status is 1.",
-      .flags = {{"Options", {user_flag}}},
+      .flags = {{"Options", {user_flag, plugins_option}}},
       .examples = {"outfall cat ./lake | head",
                    "outfall cat hdfs://localhost:9000/logs/access/dt=2026-03-01 --user flume | wc -l"},
       .run = cat};

@@ -8,7 +8,7 @@
 namespace outfall::cli {
 namespace {
 
-Exit check(const Arguments& arguments, const Registry& registry) {
+Exit check(const Arguments& arguments, Registry& registry) {
   Topology topology = read_topology(arguments.operands[0], arguments.texts(set_flag), registry);
   const std::string verdict = fmt::format("{} is ready to run: {}, {}, state in {}", topology.name,
                                           count_of(topology.spouts.size(), "spout"),

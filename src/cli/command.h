@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -36,7 +37,7 @@ struct Command {
   std::string details;
   std::vector<FlagGroup> flags;  // An option in several groups is one flag, shown in the first.
   std::vector<std::string> examples;
-  Exit (*run)(const Arguments& arguments, const Registry& registry);
+  std::function<Exit(const Arguments& arguments, Registry& registry)> run;  // It may load plug-ins.
 };
 
 Command land_command(const Registry& registry);

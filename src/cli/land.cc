@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "cli/execute.h"
 #include "config/flags.h"
+#include "config/plugins.h"
 #include "config/topology_file.h"
 
 namespace outfall::cli {
@@ -73,7 +74,7 @@ Setting spout_for(const std::string& source, const Registry& registry) {
        "SOURCE: cannot read '{}'; expected a path, hdfs://HOST:PORT/PATH or kafka://HOST:PORT/TOPIC", source);
 }
 
-Exit land(const Arguments& arguments, const Registry& registry) {
+Exit land(const Arguments& arguments, Registry& registry) {
   Setting spout = spout_for(arguments.operands[0], registry);
   Setting sink =
       map_of("lake", "DEST",
@@ -91,6 +92,7 @@ Exit land(const Arguments& arguments, const Registry& registry) {
 
   document.items.push_back(map_of("spouts", "SOURCE", {spout}));
   document.items.push_back(map_of("bolts", "DEST", {sink}));
+  take_plugins(document, registry);
   return execute(build_topology(document, registry), arguments, registry, /*shared_ledger=*/true);
 }
 

@@ -40,7 +40,7 @@ void print_overview(const std::vector<Command>& commands) {
 
 Exit dispatch(std::vector<std::string> words) {
   for (const std::string& word : words) hide_secrets({}, word);
-  const Registry registry = built_in_parts();
+  Registry registry = built_in_parts();
   const std::vector<Command> commands{land_command(registry), run_command(),    check_command(),
                                       cat_command(),          status_command(), seek_command(),
                                       reference_command()};

@@ -19,12 +19,21 @@ std::string markdown(std::string_view text) {
 std::string section(std::string_view title, std::string_view help, const std::vector<Option>& options) {
   std::string text = fmt::format("\n## {}\n\n", title);
   if (!help.empty()) text += markdown(help) + "\n\n";
+  if (options.empty()) return text.substr(0, text.size() - 1);
   text += "| Option | Default | Meaning |\n|---|---|---|\n";
   for (const Option& option : options) {
     const std::string fallback = option.fallback.empty() ? "" : fmt::format("`{}`", option.fallback);
     text += fmt::format("| `{}` | {} | {} |\n", option.name, option.required ? "required" : fallback,
                         markdown(option.help));
   }
+  return text;
+}
+
+template <class Type>
+std::string sections(const std::vector<Type>& types, std::string_view kind) {
+  std::string text;
+  for (const Type& type : types)
+    text += section(fmt::format("The `{}` {}", type.name, kind), type.help, type.options);
   return text;
 }
 
@@ -38,12 +47,14 @@ Exit reference(const Arguments& /*arguments*/, const Registry& registry) {
   page += section("Every spout", "", spout_options());
   page += section("Every bolt", "", bolt_options());
   page += section("An input", "", input_options());
-  for (const SpoutType& type : registry.spouts) {
-    page += section(fmt::format("The `{}` spout", type.name), type.help, type.options);
-  }
-  for (const BoltType& type : registry.bolts) {
-    page += section(fmt::format("The `{}` bolt", type.name), type.help, type.options);
-  }
+  page += sections(registry.spouts, "spout");
+  page += sections(registry.bolts, "bolt");
+  page += sections(registry.formats, "format");
+  page += sections(registry.partitioners, "partitioner");
+  page += sections(registry.file_names, "file name format");
+  page += sections(registry.rotations, "rotation policy");
+  page += sections(registry.syncs, "sync policy");
+  page += sections(registry.actions, "action");
   print(page);
   return Exit::done;
 }

@@ -4,7 +4,7 @@
 namespace outfall::cli {
 namespace {
 
-Exit run(const Arguments& arguments, const Registry& registry) {
+Exit run(const Arguments& arguments, Registry& registry) {
   return execute(read_topology(arguments.operands[0], arguments.texts(set_flag), registry), arguments,
                  registry,
                  /*shared_ledger=*/false);

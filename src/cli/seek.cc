@@ -83,7 +83,7 @@ std::string describe(const Range& move) {
   return moved + ".";
 }
 
-Exit seek(const Arguments& arguments, const Registry& registry) {
+Exit seek(const Arguments& arguments, Registry& registry) {
   const Setting where = arguments[to_flag];
   if (!where) fail(Error::Kind::usage, "--to is missing: {}", to_flag.help);
   const State state = read_state(arguments, registry);

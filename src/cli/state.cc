@@ -56,7 +56,7 @@ std::shared_ptr<Source> NamedSource::open(const Registry& registry) const {
   return registry.make_source(Setting::of_text("type", address.type), Setting::of_address(address));
 }
 
-State read_state(const Arguments& arguments, const Registry& registry) {
+State read_state(const Arguments& arguments, Registry& registry) {
   const std::string& operand = arguments.operands[0];
   const Setting user = arguments[user_flag];
   const std::vector<std::string> assignments = arguments.texts(set_flag);

@@ -29,6 +29,6 @@ struct State {
 };
 
 // Takes --set and --user from the arguments. The positions leave out the ledger's counters.
-[[nodiscard]] State read_state(const Arguments& arguments, const Registry& registry);
+[[nodiscard]] State read_state(const Arguments& arguments, Registry& registry);
 
 }  // namespace outfall::cli

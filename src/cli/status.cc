@@ -9,7 +9,7 @@ namespace {
 
 const Option json_flag{.name = "json", .shape = Option::Shape::flag, .help = "Print JSON, with every split"};
 
-Exit status(const Arguments& arguments, const Registry& registry) {
+Exit status(const Arguments& arguments, Registry& registry) {
   const bool json = arguments[json_flag].flag();
   State state = read_state(arguments, registry);
   Report report{.url = state.location.url(), .time_ms = now_ms(), .status = std::move(state.status)};

@@ -48,10 +48,13 @@ std::string flag_name(std::string_view option) {
 Setting read_flag(const Option& option, const std::vector<std::string>& texts) {
   using Shape = Option::Shape;
   const std::string where = flag_name(option.name);
-  Setting result{.kind = option.shape == Shape::map ? Kind::map : Kind::list, .where = where};
+  const bool is_list = option.shape == Shape::list || option.shape == Shape::maps;
+  Setting result{.kind = is_list ? Kind::list : Kind::map, .where = where};
   for (const std::string& text : texts) {
     Setting given = Setting::of_text(option.name, text, where);
-    if (option.shape == Shape::map || option.shape == Shape::maps) given = read_map(given);
+    // A plain value gives way to a policy with options of its own.
+    const bool names_type = text.starts_with("{type:") || text.starts_with(R"({"type":)");
+    if (option.shape == Shape::map || option.shape == Shape::maps || names_type) given = read_map(given);
 
     if (option.shape == Shape::list) {
       for (const std::string& piece : split(text, ',')) {

@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "config/plugins.h"
 #include "config/secrets.h"
 #include "config/small_file.h"
 #include "config/variables.h"
@@ -221,6 +222,7 @@ const std::vector<Option>& topology_options() {
        .fallback = "30s",
        .help = "A tuple that a bolt neither acks nor fails in this time has failed"},
       {.name = "config", .shape = Shape::map, .help = "Settings that reach each of your own components"},
+      plugins_option,
       {.name = "spouts", .shape = Shape::map, .help = "The sources, by name", .required = true},
       {.name = "bolts", .shape = Shape::map, .help = "The steps and sinks, by name", .required = true}};
   return options;
@@ -269,6 +271,7 @@ Topology build_topology(const Setting& document, const Registry& registry) {
   hide_secrets(document);
   if (document.kind != Kind::map) document.refuse("is not a topology: expected name, spouts and bolts");
   const Setting options = apply_options(document, topology_options());
+  if (options["plugins"]) options["plugins"].refuse("in code, call load_plugin with the builder's registry");
 
   Topology topology{.name = safe_name(options["name"].text(), options["name"]),
                     .memory = options["memory"].size()};
@@ -293,9 +296,10 @@ Topology build_topology(const Setting& document, const Registry& registry) {
 }
 
 Topology read_topology(const std::string& path, const std::vector<std::string>& assignments,
-                       const Registry& registry) {
+                       Registry& registry) {
   Setting document = parse_yaml_file(read_small_file(path), path);
   substitute_variables(document, assignments);
+  take_plugins(document, registry, path);
   return build_topology(document, registry);
 }
 

@@ -20,9 +20,9 @@ inline constexpr std::string_view ledgers_folder = ".outfall";
 
 // Neither touches a server, and each fault is a usage Error. The graph is left for the engine to check.
 [[nodiscard]] Topology build_topology(const Setting& document, const Registry& registry);
-// `assignments` are the NAME=VALUE texts of --set.
+// `assignments` are the NAME=VALUE texts of --set. Its plug-ins are added to the registry.
 [[nodiscard]] Topology read_topology(const std::string& path, const std::vector<std::string>& assignments,
-                                     const Registry& registry);
+                                     Registry& registry);
 
 // The URL of a state's dead letters.
 [[nodiscard]] std::string rejected_url(std::string_view state);

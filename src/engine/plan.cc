@@ -54,18 +54,23 @@ void add_wanted(const Topology& topology, const std::string& name, std::set<std:
   }
 }
 
-Reads wanted_of(const Topology& topology, const std::string& name) {
+Reads wanted_of(const Topology& topology, const std::string& name, bool raw = false) {
   Reads wanted;
   std::set<std::string> seen;
   add_wanted(topology, name, seen, wanted);
+  // The whole of a raw record is its value; of any other, all of its fields.
+  if (wanted.fields.erase(std::string(whole_record_field)) > 0) {
+    raw ? void(wanted.fields.insert("value")) : void(wanted.all = true);
+  }
   return wanted;
 }
 
-Setting merge_config(const Setting& own, const Setting& common) {
+Setting merge_config(const Setting& own, const Topology& topology) {
   Setting merged{.kind = Setting::Kind::map, .where = "config", .items = own.items};
-  for (const Setting& entry : common.entries()) {
+  for (const Setting& entry : topology.config.entries()) {
     if (!own[entry.key]) merged.items.push_back(entry);
   }
+  if (!merged["topology.name"]) merged.items.push_back(Setting::of_text("topology.name", topology.name));
   return merged;
 }
 
@@ -85,11 +90,12 @@ void set_streams(Node& node, std::vector<Stream> streams) {
 
 void add_spout(const Topology& topology, const SpoutSpec& spout, std::deque<Node>& nodes) try {
   const int count = spout.parallelism.value_or(spout.source->default_parallelism());
+  const bool raw = !spout.parser && std::ranges::all_of(spout.source->streams(), &Stream::raw);
   Node& node = nodes.emplace_back(
       Node{.info = {.component = spout.name, .count = count, .max_pending = spout.max_pending},
            .source = spout.source,
-           .wanted = wanted_of(topology, spout.name),
-           .config = merge_config(spout.config, topology.config)});
+           .wanted = wanted_of(topology, spout.name, raw),
+           .config = merge_config(spout.config, topology)});
   set_streams(node, spout.source->streams());
   if (!spout.parser) return;
 
@@ -134,7 +140,7 @@ Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<
   Node node{.info = {.component = bolt.name, .tick = bolt.tick},
             .op = bolt.op,
             .wanted = wanted_of(topology, bolt.name),
-            .config = merge_config(bolt.config, topology.config)};
+            .config = merge_config(bolt.config, topology)};
   std::vector<const Stream*> inputs;
   for (const Input& input : bolt.inputs) {
     Plan::Edge edge = make_edge(input, *find_node(nodes, input.from));

@@ -1,20 +1,33 @@
 #include "format/formats.h"
 
+#include "format/csv_format.h"
+#include "format/delimited_format.h"
+#include "format/json_format.h"
 #include "format/lines.h"
 
 namespace outfall {
 
-FormatChoice choose_format(const Setting& format, const Setting& newlines) {
-  Setting options{.kind = Setting::Kind::map};
-  if (format.kind == Setting::Kind::map) {
-    options = apply_options(format,
-                            {{.name = "type", .help = "the format's name", .required = true}, {"newlines"}});
-  }
-  static_cast<void>((format.kind == Setting::Kind::map ? options["type"] : format).choice({"lines"}));
-  const bool keep = (options["newlines"] ? options["newlines"] : newlines).choice({"escape", "keep"}) == 1;
-  return {".txt", {"value"}, [keep](TaskContext& context) {
-            return std::make_unique<LinesFormat>(context, keep);
-          }};
+void register_formats(Registry& registry) {
+  const Option fields{.name = "fields", .help = "The fields to write, in order; by default all"};
+  registry.add_format<LinesFormat>("lines",
+                                   {{.name = "newlines", .help = "As the sink's option of that name"}},
+                                   "The field value, as it is, on one line");
+  registry.add_format<DelimitedFormat>(
+      "delimited",
+      {fields,
+       {.name = "delimiter", .fallback = ",", .help = "What stands between fields"},
+       {.name = "record_delimiter", .fallback = "\\n", .help = "What ends a record"},
+       {.name = "escape",
+        .fallback = "backslash",
+        .help = "backslash, for Hive's ESCAPED BY, or none, as in Storm"}},
+      "Fields between delimiters, with null as \\N");
+  registry.add_format<CsvFormat>(
+      "csv",
+      {fields,
+       {.name = "delimiter", .fallback = ",", .help = "The one character between fields"},
+       {.name = "header", .fallback = "false", .help = "Start each file with the names of the fields"}},
+      "CSV as in RFC 4180");
+  registry.add_format<JsonFormat>("json", {fields}, "One JSON object on each line");
 }
 
 }  // namespace outfall

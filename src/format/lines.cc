@@ -31,7 +31,7 @@ bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
     }
     out.append(value.text());
   } else if (value.is_null()) {
-    context_.count("tombstones skipped", 1);
+    context_->count("tombstones skipped", 1);
     return false;
   } else {
     value.append_text(out);
@@ -42,8 +42,8 @@ bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
 
 bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, Buffer& out) {
   if (!is_text(bytes)) {
-    context_.reject(tuple,
-                    "a binary record holds a line break, which `lines` cannot keep; use `format: sequence`");
+    context_->reject(tuple,
+                     "a binary record holds a line break, which `lines` cannot keep; use `format: sequence`");
     return false;
   }
   // A break at the very end is the record's own line ending.
@@ -51,7 +51,7 @@ bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, 
   const bool ends_with_cr = bytes.ends_with('\r');
   if (ends_with_cr) bytes.remove_suffix(1);
 
-  if (has_line_break(bytes)) context_.count("records with line breaks escaped", 1);
+  if (has_line_break(bytes)) context_->count("records with line breaks escaped", 1);
   for (const char byte : bytes) {
     if (byte == '\n' || byte == '\r') {
       out.append(byte == '\n' ? "\\n" : "\\r");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "outfall/options.h"
 #include "outfall/policies.h"
 
 namespace outfall {
@@ -7,14 +8,17 @@ namespace outfall {
 // Writes the field `value` as one line, for readers that end a line at CR, LF or both, as Hadoop's do.
 class LinesFormat final : public RecordFormat {
  public:
-  LinesFormat(TaskContext& context, bool keep_newlines) : context_(context), keep_newlines_(keep_newlines) {}
+  LinesFormat(const Setting& options, const Setting& sink)
+      : keep_newlines_((options["newlines"] ? options : sink)["newlines"].choice({"escape", "keep"}) == 1) {}
 
+  void prepare(TaskContext& context) override { context_ = &context; }
   bool write(const Tuple& tuple, Buffer& out) override;
+  [[nodiscard]] Reads reads() const override { return {{value_.name()}}; }
 
  private:
   bool write_with_breaks(const Tuple& tuple, std::string_view bytes, Buffer& out);
 
-  TaskContext& context_;
+  TaskContext* context_ = nullptr;
   bool keep_newlines_;
   Field value_{"value"};
 };

@@ -40,7 +40,7 @@ class Lander {
  public:
   Lander(Shared& shared, const std::shared_ptr<Store>& store)
       : world_(shared.world),
-        destination_({store, "/lake"}, {{std::make_shared<Announce>(shared)}}),
+        destination_({store, "/lake"}, {.list = {{"announce", std::make_shared<Announce>(shared)}}}),
         run_(
             {store, "/state"}, {{"lake", destination_.address()}},
             [this](const Endpoint&) -> Destination& { return destination_; },

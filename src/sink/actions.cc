@@ -1,11 +1,13 @@
 #include "sink/actions.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "base/command.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "outfall/log.h"
+#include "sink/chosen.h"
 #include "store/url_option.h"
 
 namespace outfall {
@@ -21,36 +23,46 @@ class LogAction final : public RotationAction {
 
 class MoveAction final : public RotationAction {
  public:
-  MoveAction(Location from, Location to, std::string index_suffix)
-      : from_(std::move(from)), to_(std::move(to)), index_suffix_(std::move(index_suffix)) {}
-
-  void run(PublishedFile& file) const override {
-    if (!index_suffix_.empty()) move(file.name + index_suffix_);
-    move(file.name);
-    file.url = to_.store->url(to_ / file.name);
+  MoveAction(const Setting& options, const Setting& sink) {
+    const Location destination = destination_of(sink);
+    const Setting& url = options["to"];
+    to_ = location_of(url, destination.store->user());
+    if (to_.store->url("/") != destination.store->url("/")) {
+      url.refuse(fmt::format("must be on the same file system as {}, so that the move is atomic",
+                             destination.url()));
+    }
+    if (to_.path == destination.path) url.refuse("is where the files already are");
   }
 
- private:
-  void move(const std::string& name) const { move_once(*from_.store, from_ / name, to_ / name); }
+  void run(PublishedFile& file) const override {
+    const std::string path = to_ / file.name;
+    if (!file.index_suffix.empty())
+      move_once(*to_.store, file.path + file.index_suffix, path + file.index_suffix);
+    move_once(*to_.store, file.path, path);
+    file.path = path;
+    file.url = to_.store->url(path);
+  }
+  [[nodiscard]] std::string target() const override { return to_.url(); }
 
-  Location from_;
+ private:
   Location to_;
-  std::string index_suffix_;
 };
 
 class CommandAction final : public RotationAction {
  public:
-  CommandAction(std::vector<std::string> argv, Location directory)
-      : argv_(std::move(argv)), directory_(std::move(directory)) {}
+  CommandAction(const Setting& options, const Setting& sink)
+      : argv_(options["argv"].texts()), store_(destination_of(sink).store) {
+    if (argv_.empty()) options.refuse("the command is empty");
+  }
 
   void run(PublishedFile& file) const override {
     constexpr int tries = 3;
     constexpr std::chrono::minutes time_limit{5};
     // A repeat after a crash may find that a later action, or the command itself, has taken the file away.
-    if (!directory_.store->stat(directory_ / file.name)) return;
+    if (!store_->stat(file.path)) return;
     std::vector<std::string> argv = argv_;
     // Most programs take a path, and no file: URL.
-    argv.push_back(file.url.starts_with("file:") ? directory_ / file.name : file.url);
+    argv.push_back(file.url.starts_with("file:") ? file.path : file.url);
     for (int attempt = 1;; ++attempt) {
       const std::string failure = run_command(argv, time_limit);
       if (failure.empty()) return;
@@ -64,8 +76,20 @@ class CommandAction final : public RotationAction {
 
  private:
   std::vector<std::string> argv_;
-  Location directory_;
+  std::shared_ptr<Store> store_;
 };
+
+// {NAME: VALUE} is short for that action, with VALUE as its first option.
+Setting spell_out(const Setting& item, const Registry& registry) {
+  if (item.kind != Setting::Kind::map || item["type"]) return item;
+  if (item.items.size() != 1) {
+    item.refuse("each action is `log`, {move: URL}, {command: [PROGRAM, ARGUMENTS...]} or {type: NAME, ...}");
+  }
+  const Setting& value = item.items.front();
+  const auto& type = find_type(registry.actions, Setting::of_text("type", value.key, value.where));
+  if (type.options.empty()) value.refuse("takes no value");
+  return with_type(type.name, type.options.front().name, value);
+}
 
 }  // namespace
 
@@ -86,34 +110,34 @@ void move_once(Store& store, const std::string& from, const std::string& to) {
   }
 }
 
-Actions parse_actions(const Setting& setting, const Location& destination, const std::string& index_suffix) {
-  Actions actions;
-  Location directory = destination;
-  for (const Setting& item : setting.list()) {
-    if (item.is("log")) {
-      actions.list.push_back(std::make_shared<LogAction>());
-      continue;
-    }
-    if (item.kind != Setting::Kind::map || item.items.size() != 1) {
-      item.refuse("each action is `log`, {move: URL} or {command: [PROGRAM, ARGUMENTS...]}");
-    }
-    const Setting action = apply_options(item, {{"move"}, {"command"}});
-    if (const Setting& url = action["move"]) {
-      const Location target = location_of(url, destination.store->user());
-      if (target.store->url("/") != destination.store->url("/")) {
-        url.refuse(fmt::format("must be on the same file system as {}, so that the move is atomic",
-                               destination.url()));
-      }
-      if (target.path == directory.path) url.refuse("is where the files already are");
-      actions.list.push_back(std::make_shared<MoveAction>(directory, target, index_suffix));
-      actions.move_targets.push_back(target);
-      directory = target;
-    } else {
-      if (action["command"].texts().empty()) item.refuse("the command is empty");
-      actions.list.push_back(std::make_shared<CommandAction>(action["command"].texts(), directory));
-    }
+Location destination_of(const Setting& sink) {
+  return location_of(sink["url"], sink["user"] ? sink["user"].text() : "");
+}
+
+Actions choose_actions(const Setting& sink, const Registry& registry, std::string index_suffix) {
+  Actions actions{.index_suffix = std::move(index_suffix)};
+  for (const Setting& item : sink["on_rotate"].list()) {
+    const Chosen action(registry.actions, spell_out(item, registry), sink);
+    actions.list.emplace_back(action.name(), action.share());
+    const std::string url = action.sample().target();
+    if (url.empty()) continue;
+    if (std::ranges::count(actions.move_targets, url, &Location::url) > 0)
+      item.refuse("is where the files already are");
+    actions.move_targets.push_back(open_store(url, {sink["user"].value}));
   }
   return actions;
+}
+
+void register_actions(Registry& registry) {
+  registry.add_action<LogAction>("log", {}, "Logs the file's URL, records and size");
+  registry.add_action<MoveAction>(
+      "move", {{.name = "to", .help = "A directory on the same file system", .required = true}},
+      "Moves the file, with its partition. {move: URL} stands for this");
+  registry.add_action<CommandAction>("command",
+                                     {{.name = "argv",
+                                       .help = "A program and its arguments; the file's path or URL is added",
+                                       .required = true}},
+                                     "Runs a program, with no shell. {command: [argv...]} stands for this");
 }
 
 }  // namespace outfall

@@ -1,9 +1,12 @@
 #include "sink/destination.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "base/fail.h"
 #include "base/pool.h"
+#include "sink/blame.h"
 #include "sink/file_names.h"
 #include "store/probe.h"
 
@@ -12,6 +15,10 @@ namespace {
 
 // A dot, because Spark reads some names that start with an underscore.
 constexpr std::string_view staging_root = ".outfall-staging";
+
+// The runs that hold final names not yet published, by URL. One for the process, as sinks may share a URL.
+std::mutex claims_mutex;
+std::map<std::string, std::string> claims;
 
 // A file with a default name, within a bounded search that tries the newest partitions first.
 std::string find_landed_file(const Location& root) {
@@ -71,6 +78,17 @@ std::vector<std::string> FileDestination::open(std::string_view ledger) {
   return runs;
 }
 
+// It looks in the order in which a file passes through these places, so that one in passage is not missed.
+bool FileDestination::claim(const RunId& run, const std::string& name) const {
+  const std::string url = root_.store->url(root_ / name);
+  if (const std::lock_guard lock(claims_mutex); !claims.emplace(url, run.run).second) return false;
+  const auto has_it = [&](const Location& place) { return place.store->stat(place / name).has_value(); };
+  if (!has_it(root_) && std::ranges::none_of(actions_.move_targets, has_it)) return true;
+  const std::lock_guard lock(claims_mutex);
+  claims.erase(url);
+  return false;
+}
+
 void FileDestination::reveal(RunScope& run, const Output& output) const {
   const std::string staged = staged_path(run.id(), output.staged);
   const auto file = root_.store->stat(staged);
@@ -94,6 +112,8 @@ void FileDestination::publish(const RunId& run, std::span<const Output> outputs)
     if (!outputs[i].visible)
       move_once(*root_.store, staged_path(run, outputs[i].staged), root_ / outputs[i].name);
   });
+  const std::lock_guard lock(claims_mutex);
+  for (const Output& output : outputs) claims.erase(root_.store->url(root_ / output.name));
 }
 
 void FileDestination::recover(const RunId& run, std::span<const Output> outputs,
@@ -116,13 +136,22 @@ void FileDestination::recover(const RunId& run, std::span<const Output> outputs,
   });
 }
 
-void FileDestination::discard(const RunId& run) { root_.store->remove(staging(run)); }
+void FileDestination::discard(const RunId& run) {
+  root_.store->remove(staging(run));
+  const std::lock_guard lock(claims_mutex);
+  std::erase_if(claims, [&](const auto& claim) { return claim.second == run.run; });
+}
 
 void FileDestination::announce(std::span<const Output> outputs) {
   for (const Output& output : outputs) {
     if (output.records == 0) continue;  // An index goes with its file.
-    PublishedFile file{root_.store->url(root_ / output.name), output.name, output.records, output.length};
-    for (const auto& action : actions_.list) action->run(file);
+    const std::string path = root_ / output.name;
+    PublishedFile file{root_.store->url(path), path,          output.name,
+                       output.records,         output.length, actions_.index_suffix};
+    for (const auto& action : actions_.list) {
+      blame(fmt::format("the on_rotate action '{}' of '{}'", action.first, output.sink),
+            [&] { action.second->run(file); });
+    }
   }
 }
 

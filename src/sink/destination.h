@@ -14,6 +14,8 @@ class FileDestination final : public Destination {
   [[nodiscard]] const Location& root() const { return root_; }
   [[nodiscard]] std::string staging(const RunId& run) const;
   [[nodiscard]] std::string staged_path(const RunId& run, const std::string& staged) const;
+  // Keeps a name for a run until it is published. False if a file has it, or another in this process will.
+  [[nodiscard]] bool claim(const RunId& run, const std::string& name) const;
   // Gives a staged file, still open, its final name. The note lets `recover` withdraw it.
   void reveal(RunScope& run, const Output& output) const;
 

@@ -1,44 +1,34 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "outfall/options.h"
-#include "outfall/policies.h"
+#include "outfall/registry.h"
 
 namespace outfall {
 
-// `rotate`: whichever limit is reached first.
-struct RotationLimits final : RotationPolicy {
-  std::uint64_t size = UINT64_MAX;
-  std::uint64_t records = UINT64_MAX;
-  std::optional<Duration> every;
-  std::optional<Duration> idle;
-  // Files are closed by each scheduled commit, and not by a timer of their own.
-  bool with_commits = false;
+// Adds the rotation policies `limits` and `never`, and the sync policy `limits`.
+void register_file_policies(Registry& registry);
 
-  explicit RotationLimits(const Setting& setting);
-  // For a topology that commits this often.
-  [[nodiscard]] RotationLimits under(Duration commit_every) const;
+// Rotates at whichever limit is reached first.
+class RotationLimits final : public RotationPolicy {
+ public:
+  explicit RotationLimits(const Setting& limits);
 
+  void prepare(TaskContext& context) override;
   [[nodiscard]] bool due(const FileProgress& file) const override {
-    return file.stored_bytes >= size || file.records >= records;
+    return file.stored_bytes >= size_ || file.records >= records_;
   }
   [[nodiscard]] std::optional<Clock::time_point> deadline(const FileProgress& file) const override;
+  [[nodiscard]] std::optional<Duration> period() const override { return every_; }
+  [[nodiscard]] bool rotates_with_commits() const override { return with_commits_; }
+
+ private:
+  std::uint64_t size_ = UINT64_MAX;
+  std::uint64_t records_ = UINT64_MAX;
+  std::optional<Duration> every_;
+  std::optional<Duration> idle_;
+  bool with_commits_ = false;
 };
-
-// `sync`.
-struct SyncLimits final : SyncPolicy {
-  std::uint64_t records = UINT64_MAX;
-  std::optional<Duration> every;
-  bool to_disk = false;  // hsync, and not hflush.
-
-  [[nodiscard]] bool due(const FileProgress& file) const override { return file.unsynced_records >= records; }
-  [[nodiscard]] std::optional<Clock::time_point> deadline(const FileProgress& file) const override;
-};
-
-// Empty for `off`.
-[[nodiscard]] std::optional<SyncLimits> parse_sync(const Setting& setting);
 
 inline constexpr Duration default_rotate_every = std::chrono::minutes(5);
 

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "base/host.h"
+#include "format/formats.h"
+#include "sink/file_names.h"
+#include "sink/partitioner.h"
 #include "sink/sink_task.h"
 
 namespace outfall {
@@ -17,34 +21,55 @@ class FileSink final : public Operator {
       : options_(options, registry), destination_(options_.root, options_.actions) {}
 
   [[nodiscard]] Reads reads() const override {
-    Reads reads{{options_.format.fields.begin(), options_.format.fields.end()}};
-    if (options_.partition)
-      reads.fields.insert(options_.partition->variables.begin(), options_.partition->variables.end());
-    return reads;
+    // The default format is not known yet, and the engine takes this field for what either would read.
+    return with_partition(options_.format ? options_.format->sample().reads()
+                                          : Reads{{std::string(whole_record_field)}});
   }
 
   [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,
                                             const Reads& /*wanted*/) const override {
-    const auto fields = reads().fields;
-    for (const Stream* input : inputs) {
-      for (const std::string& field : fields) static_cast<void>(input->index_of(field));
+    const auto raw = std::ranges::find(inputs, true, &Stream::raw);
+    const auto parsed = std::ranges::find(inputs, false, &Stream::raw);
+    raw_input_ = raw != inputs.end();
+    if (!options_.format && raw_input_ && parsed != inputs.end()) {
+      fail(Error::Kind::usage, "'{}' emits raw records and '{}' parsed ones, so it needs a `format`",
+           (*raw)->component, (*parsed)->component);
     }
+    const Reads needed = with_partition(format().sample().reads());
+    for (const Stream* input : inputs) {
+      for (const std::string& field : needed.fields) static_cast<void>(input->index_of(field));
+    }
+    format().sample().check(inputs);
     return {};
   }
 
   [[nodiscard]] std::optional<Duration> commit_interval() const override {
-    const Duration every = options_.rotate.every.value_or(default_rotate_every);
+    const Duration every = options_.rotate.sample().period().value_or(default_rotate_every);
     return options_.sync ? std::min(every, commit_every_with_sync) : every;
   }
 
   [[nodiscard]] Destination* destination() override { return &destination_; }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
-    return std::make_unique<SinkTask>(options_, context, destination_, compressing_, writing_);
+    return std::make_unique<SinkTask>(options_, format(), context, destination_, compressing_, writing_);
   }
 
  private:
+  [[nodiscard]] const Chosen<RecordFormat>& format() const {
+    return options_.format ? *options_.format : raw_input_ ? options_.raw_format : options_.parsed_format;
+  }
+
+  [[nodiscard]] Reads with_partition(Reads reads) const {
+    if (!options_.partition) return reads;
+    Reads more = options_.partition->sample().reads();
+    reads.fields.merge(more.fields);
+    reads.all = reads.all || more.all;
+    if (const Field* field = options_.time.field()) reads.fields.insert(field->name());
+    return reads;
+  }
+
   const SinkOptions options_;
+  mutable bool raw_input_ = true;  // Learnt in `streams`, which comes before any task.
   FileDestination destination_;
   Pool compressing_{core_count()};
   Pool writing_{writing_threads};
@@ -53,6 +78,11 @@ class FileSink final : public Operator {
 }  // namespace
 
 void register_file_sink(Registry& registry) {
+  register_formats(registry);
+  register_partitioners(registry);
+  register_file_names(registry);
+  register_file_policies(registry);
+  register_actions(registry);
   registry.bolts.push_back({"files", "Lands records in files, in HDFS or on a local disk",
                             SinkOptions::declare(), [](const Setting& options, const Registry& known) {
                               return std::make_shared<FileSink>(options, known);

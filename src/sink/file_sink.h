@@ -4,7 +4,7 @@
 
 namespace outfall {
 
-// Adds the `files` bolt.
+// Adds the `files` bolt and its built-in policies.
 void register_file_sink(Registry& registry);
 
 }  // namespace outfall

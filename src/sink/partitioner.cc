@@ -10,7 +10,6 @@
 namespace outfall {
 namespace {
 
-constexpr std::size_t longest_name = 255;
 constexpr std::size_t most_cached_granules = 1 << 14;
 constexpr std::string_view hive_default_partition = "__HIVE_DEFAULT_PARTITION__";
 
@@ -52,10 +51,10 @@ void shorten_names(std::string& path) {
 
 }  // namespace
 
-TemplatePartitioner::TemplatePartitioner(const PathTemplate& path)
-    : template_(path),
-      granule_ms_(path.granule_ms()),
-      fields_(path.variables.begin(), path.variables.end()) {}
+TemplatePartitioner::TemplatePartitioner(PathTemplate path)
+    : template_(std::move(path)),
+      granule_ms_(template_.granule_ms()),
+      fields_(template_.variables.begin(), template_.variables.end()) {}
 
 void TemplatePartitioner::move_to(std::int64_t time_ms) {
   const std::int64_t granule = time_ms / granule_ms_ - (time_ms % granule_ms_ < 0 ? 1 : 0);
@@ -81,17 +80,25 @@ std::string_view TemplatePartitioner::partition(const Tuple& tuple, std::int64_t
   return path_;
 }
 
-std::optional<PathTemplate> parse_partition(const Setting& setting, cctz::time_zone zone) {
-  const std::vector<std::string> words{"none", "day", "hour"};
-  std::string_view text = setting.text();
-  // A bare word is far more likely to be a misspelt name than a fixed directory.
-  if (text.find_first_of("%{=/") == std::string_view::npos) {
-    const std::size_t word = setting.choice(words);
-    if (word == 0) return {};
-    text = word == 1 ? "dt=%Y-%m-%d" : "dt=%Y-%m-%d/ht=%H";
-  }
-  if (text.ends_with('/')) text.remove_suffix(1);
-  return PathTemplate(setting, text, zone);
+void register_partitioners(Registry& registry) {
+  const auto make = [](const Setting& place, std::string_view text, const Setting& sink) {
+    if (text.ends_with('/')) text.remove_suffix(1);
+    return std::make_unique<TemplatePartitioner>(PathTemplate(place, text, zone_of(sink)));
+  };
+  const auto add_fixed = [&](const char* name, const char* text) {
+    registry.partitioners.push_back({name, text, {}, [=](const Setting& options, const Setting& sink) {
+                                       return make(options, text, sink);
+                                     }});
+  };
+  add_fixed("day", "dt=%Y-%m-%d");
+  add_fixed("hour", "dt=%Y-%m-%d/ht=%H");
+  registry.partitioners.push_back(
+      {"template",
+       "Directories from fields and the record's time. A template alone stands for this",
+       {{.name = "path", .help = "Text with {fields} and time escapes", .required = true}},
+       [make](const Setting& options, const Setting& sink) {
+         return make(options["path"], options["path"].text(), sink);
+       }});
 }
 
 }  // namespace outfall

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "outfall/policies.h"
+#include "outfall/registry.h"
 #include "sink/path_template.h"
 
 namespace outfall {
@@ -13,14 +13,17 @@ namespace outfall {
 // destination, is visible to Hadoop's readers, and is read back by Hive as that value.
 class TemplatePartitioner final : public Partitioner {
  public:
-  explicit TemplatePartitioner(const PathTemplate& path);
+  explicit TemplatePartitioner(PathTemplate path);
 
   std::string_view partition(const Tuple& tuple, std::int64_t time_ms) override;
+  [[nodiscard]] Reads reads() const override {
+    return {{template_.variables.begin(), template_.variables.end()}};
+  }
 
  private:
   void move_to(std::int64_t time_ms);
 
-  const PathTemplate& template_;
+  const PathTemplate template_;
   const std::int64_t granule_ms_;
   std::vector<Field> fields_;
   // Formatting a time costs more than all else that is done for a record.
@@ -30,7 +33,7 @@ class TemplatePartitioner final : public Partitioner {
   std::string path_;
 };
 
-// `day`, `hour` or a template; empty for `none`.
-[[nodiscard]] std::optional<PathTemplate> parse_partition(const Setting& setting, cctz::time_zone zone);
+// Adds `day`, `hour` and `template`.
+void register_partitioners(Registry& registry);
 
 }  // namespace outfall

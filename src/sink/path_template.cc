@@ -14,6 +14,19 @@ constexpr std::string_view time_escapes = "YymdjHIMSspaAbBFGVuz%";
 
 }  // namespace
 
+cctz::time_zone zone_of(const Setting& sink) {
+  const Setting& setting = sink["time_zone"];
+  cctz::time_zone zone;
+  if (lower_case(setting.text()) == "utc") return cctz::utc_time_zone();
+  // cctz would also open a path.
+  if (setting.text().find_first_of(".:") != std::string::npos || setting.text().starts_with('/') ||
+      !cctz::load_time_zone(setting.text(), &zone)) {
+    setting.refuse(
+        fmt::format("unknown time zone '{}'; use a name such as UTC or Asia/Shanghai", setting.text()));
+  }
+  return zone;
+}
+
 PathTemplate::PathTemplate(const Setting& setting, std::string_view text, cctz::time_zone zone)
     : texts(1), zone(zone) {
   for (const std::string& part : split(text, '/')) {

@@ -10,6 +10,12 @@
 
 namespace outfall {
 
+// In bytes, of one file or directory, in HDFS and on local disks.
+inline constexpr std::size_t longest_name = 255;
+
+// The `time_zone` among a sink's options.
+[[nodiscard]] cctz::time_zone zone_of(const Setting& sink);
+
 // Text with {variables} and time escapes, for a partition or a file name.
 struct PathTemplate {
   // Always one more than there are variables, each of which stands between two of these.

@@ -2,24 +2,65 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
-#include "sink/file_names.h"
-#include "sink/partitioner.h"
-#include "store/url_option.h"
+#include "sink/path_template.h"
 
 namespace outfall {
 namespace {
 
-cctz::time_zone parse_zone(const Setting& setting) {
-  cctz::time_zone zone;
-  if (lower_case(setting.text()) == "utc") return cctz::utc_time_zone();
-  // cctz would also open a path.
-  if (setting.text().find_first_of(".:") != std::string::npos || setting.text().starts_with('/') ||
-      !cctz::load_time_zone(setting.text(), &zone)) {
-    setting.refuse(
-        fmt::format("unknown time zone '{}'; use a name such as UTC or Asia/Shanghai", setting.text()));
+using Kind = Setting::Kind;
+
+bool is_word(const Setting& setting, std::string_view word) {
+  return setting.kind == Kind::text && lower_case(setting.value) == word;
+}
+
+template <class Type>
+bool is_name_in(const std::vector<Type>& types, const Setting& setting) {
+  return std::ranges::any_of(types,
+                             [&](const Type& type) { return is_word(setting, lower_case(type.name)); });
+}
+
+Setting word(const char* name) { return Setting::of_text("type", name); }
+
+// A map that names no type is of the built-in one.
+Setting or_limits(Setting setting) {
+  if (setting.kind == Kind::map && !setting["type"]) setting.items.push_back(word("limits"));
+  return setting;
+}
+
+Setting spell_out_rotate(const Setting& rotate) {
+  if (rotate) return or_limits(rotate);
+  return or_limits(
+      {.kind = Kind::map, .items = {Setting::of_text("size", "128MB"), Setting::of_text("every", "5m")}});
+}
+
+std::optional<SinkOptions::Sync> choose_sync(const Setting& sink, const Registry& registry) {
+  Setting sync = or_limits(sink["sync"]);
+  if (is_word(sync, "off") || is_word(sync, "false")) return {};
+  if (is_word(sync, "on") || is_word(sync, "true")) sync = word("limits");
+  if (sync.kind == Kind::text && !is_name_in(registry.syncs, sync)) {
+    sync.refuse("expected `on`, `off`, or some of records, every and mode, as in records=1000,every=1s");
   }
-  return zone;
+  const bool to_disk =
+      sync.kind == Kind::map && sync["mode"] && sync["mode"].choice({"hflush", "hsync"}) == 1;
+  return SinkOptions::Sync{{registry.syncs, sync, sink, {{"mode"}}}, to_disk};
+}
+
+std::optional<Chosen<Partitioner>> choose_partitioner(const Setting& sink, const Registry& registry) {
+  const Setting& given = sink["partition"];
+  if (is_word(given, "none")) return {};
+  // A bare word is far more likely to be a misspelt name than a fixed directory.
+  const bool is_template = given.value.find_first_of("%{=/") != std::string::npos;
+  return Chosen(registry.partitioners, is_template ? with_type("template", "path", given) : given, sink);
+}
+
+Setting spell_out_file_name(const Setting& name, const Registry& registry) {
+  if (!name) return word("unique");
+  return name.kind == Kind::map || is_name_in(registry.file_names, name)
+             ? name
+             : with_type("template", "name", name);
 }
 
 }  // namespace
@@ -31,15 +72,18 @@ std::vector<Option> SinkOptions::declare() {
        .help = "Where the files go: a path, hdfs://host:port/path or hdfs://nameservice/path",
        .required = true},
       {.name = "user", .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login"},
-      {"format", Shape::map, "lines", "How a record is written: lines"},
+      {"format", Shape::map, "",
+       "How a record is written: lines, delimited, csv, json, or {type: NAME, ...}; by default lines for raw "
+       "records and json for parsed ones"},
       {"newlines", Shape::text, "escape",
        "For lines: escape writes a line break inside a record as \\n or \\r; keep leaves it"},
       {"codec", Shape::text, "none", "none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo or lzop"},
       {.name = "level", .help = "The codec's compression level; by default a fast one"},
       {"partition", Shape::text, "none",
        "none, day, hour, or a template of fields and time escapes such as {topic}/%Y/%m"},
-      {"time", Shape::text, "source",
-       "The time that picks the partition: source (Kafka's timestamp, else arrival) or arrival"},
+      {"time", Shape::map, "source",
+       "The time that picks the partition: source (Kafka's timestamp, else arrival), arrival, or {field: "
+       "NAME, format: iso, epoch_seconds, epoch_millis or a pattern such as %d/%b/%Y}"},
       {"time_zone", Shape::text, "UTC", "The zone of time escapes, such as Asia/Shanghai"},
       {.name = "file_name",
        .help = "A template of {component}, {task}, {rotation}, {timestamp}, {sequence}, {host} and time "
@@ -59,37 +103,55 @@ std::vector<Option> SinkOptions::declare() {
 }
 
 SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
-    : root(location_of(options["url"], options["user"] ? options["user"].text() : "")),
-      format(choose_format(options["format"], options["newlines"])),
-      arrival_time(options["time"].choice({"source", "arrival"}) == 1),
-      rotate(options["rotate"]),
-      sync(parse_sync(options["sync"])),
+    : registry(registry),
+      root(destination_of(options)),
+      raw_format(registry.formats, word("lines"), options),
+      parsed_format(registry.formats, word("json"), options),
+      partition(choose_partitioner(options, registry)),
+      time(options["time"], zone_of(options)),
+      file_name(registry.file_names, spell_out_file_name(options["file_name"], registry), options),
+      rotate(registry.rotations, spell_out_rotate(options["rotate"]), options),
+      sync(choose_sync(options, registry)),
       max_open_files(options["max_open_files"].integer(1, 4096)) {
-  const Setting& level = options["level"];
-  if (lower_case(options["codec"].text()) != "none") {
-    const CodecType& type = registry.codec_type(options["codec"]);
-    codec = type.make(level ? std::optional<int>(level.integer(-100, 100)) : std::nullopt);
-    codec_extension = type.extension;
-  } else if (level) {
-    level.refuse("needs a codec");
-  }
+  if (options["format"]) format.emplace(registry.formats, options["format"], options);
+  choose_codec(options);
   if (sync && !files_can_outlive_commits()) {
     options["sync"].refuse(
         fmt::format("a {} file cannot be read until it is closed; choose another codec, or leave sync off",
-                    options["codec"].text()));
+                    type_in(options["codec"]).value));
   }
+  if (const CodecType* implied = other_codec_of(options["file_name"].value)) {
+    options["file_name"].refuse(fmt::format(
+        "readers would take it for a {0} file; set the codec to {0}, or change the ending", implied->name));
+  }
+  actions = choose_actions(options, registry, codec ? codec->index_suffix() : "");
+}
 
-  const cctz::time_zone zone = parse_zone(options["time_zone"]);
-  partition = parse_partition(options["partition"], zone);
-  if (const Setting& name = options["file_name"]) {
-    const CodecType* implied = registry.codec_of_file(name.text());
-    if (implied != nullptr && implied->extension != codec_extension) {
-      name.refuse(fmt::format(
-          "readers would take it for a {0} file; set the codec to {0}, or change the ending", implied->name));
-    }
-    file_name = parse_file_name(name, zone, codec_extension);
+void SinkOptions::choose_codec(const Setting& options) {
+  const Setting& given = options["codec"];
+  const Setting& name = type_in(given);
+  Setting level = options["level"];
+  if (is_word(name, "none")) {
+    if (level) level.refuse("needs a codec");
+    return;
   }
-  actions = parse_actions(options["on_rotate"], root, codec ? codec->index_suffix() : "");
+  const CodecType& type = registry.codec_type(name);
+  codec_extension = type.extension;
+  if (is_name_in(registry.codecs_with_options, name)) {
+    if (level) level.refuse(fmt::format("the {0} codec takes its options as {{type: {0}, ...}}", type.name));
+    codec = Chosen(registry.codecs_with_options, given, options).share();
+    return;
+  }
+  if (given.kind == Kind::map && apply_options(given, {{"type"}, {"level"}})["level"]) {
+    if (level) level.refuse("is given twice");
+    level = given["level"];
+  }
+  codec = type.make(level ? std::optional<int>(level.integer(-100, 100)) : std::nullopt);
+}
+
+const CodecType* SinkOptions::other_codec_of(std::string_view name) const {
+  const CodecType* implied = registry.codec_of_file(name);
+  return implied != nullptr && implied->extension != codec_extension ? implied : nullptr;
 }
 
 }  // namespace outfall

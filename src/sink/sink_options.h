@@ -4,34 +4,45 @@
 #include <optional>
 #include <vector>
 
-#include "format/formats.h"
-#include "outfall/registry.h"
 #include "sink/actions.h"
-#include "sink/file_policies.h"
-#include "sink/path_template.h"
+#include "sink/chosen.h"
+#include "sink/record_time.h"
 #include "store/store.h"
 
 namespace outfall {
 
 // The file sink's options, checked.
 struct SinkOptions {
+  struct Sync {
+    Chosen<SyncPolicy> policy;
+    bool to_disk;  // hsync, and not hflush.
+  };
+
   SinkOptions(const Setting& options, const Registry& registry);
   [[nodiscard]] static std::vector<Option> declare();
 
   // Whether a file is whole after each chunk, so that a commit can cover part of it.
   [[nodiscard]] bool files_can_outlive_commits() const { return !codec || codec->trailer().empty(); }
+  // The codec that readers would pick for a file of that name, unless that is none or the sink's own.
+  [[nodiscard]] const CodecType* other_codec_of(std::string_view name) const;
 
+  const Registry& registry;
   Location root;
-  FormatChoice format;
+  std::optional<Chosen<RecordFormat>> format;  // If empty, one of the next two.
+  Chosen<RecordFormat> raw_format;
+  Chosen<RecordFormat> parsed_format;
   std::shared_ptr<const Codec> codec;  // Null for none.
   std::string codec_extension;
-  std::optional<PathTemplate> partition;
-  bool arrival_time = false;
-  std::optional<PathTemplate> file_name;
-  RotationLimits rotate;
-  std::optional<SyncLimits> sync;
+  std::optional<Chosen<Partitioner>> partition;
+  RecordTime time;
+  Chosen<FileNameFormat> file_name;
+  Chosen<RotationPolicy> rotate;
+  std::optional<Sync> sync;
   Actions actions;
   std::size_t max_open_files = 0;
+
+ private:
+  void choose_codec(const Setting& options);
 };
 
 }  // namespace outfall

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "base/times.h"
-#include "sink/file_names.h"
-#include "sink/partitioner.h"
+#include "sink/blame.h"
 
 namespace outfall {
 namespace {
@@ -20,17 +19,17 @@ bool has_passed(const FilePolicy* policy, const FileProgress& file, Clock::time_
 
 }  // namespace
 
-SinkTask::SinkTask(const SinkOptions& options, BoltContext& context, const FileDestination& destination,
-                   Pool& compressing, Pool& writing)
+SinkTask::SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& format, BoltContext& context,
+                   const FileDestination& destination, Pool& compressing, Pool& writing)
     : options_(options),
       context_(context),
-      rotation_(options.rotate.under(context.info().commit_every)),
-      sync_(options.sync ? &*options.sync : nullptr),
-      format_(options.format.make(context)),
-      partitioner_(options.partition ? std::make_unique<TemplatePartitioner>(*options.partition) : nullptr),
-      names_(options.file_name
-                 ? make_template_names(*options.file_name, options.root, context)
-                 : make_default_names(options.format.extension + options.codec_extension, context)),
+      rotation_(options.rotate.for_task(context)),
+      limits_(dynamic_cast<const RotationLimits*>(rotation_.get())),
+      sync_(options.sync ? options.sync->policy.for_task(context) : nullptr),
+      format_(format.for_task(context)),
+      partitioner_(options.partition ? options.partition->for_task(context) : nullptr),
+      time_(options.time),
+      namer_(options, format_->extension(), destination, context),
       files_(options, context, destination, compressing, writing) {}
 
 void SinkTask::execute(const Block& input) {
@@ -39,18 +38,39 @@ void SinkTask::execute(const Block& input) {
   for (std::size_t row = 0, rows = input.size(); row < rows; ++row) {
     const Tuple tuple = input[row];
     std::string_view partition;
-    if (partitioner_) {
-      const bool by_arrival = options_.arrival_time || tuple.origin() == nullptr;
-      partition = partitioner_->partition(tuple, by_arrival ? arrival_ms : tuple.origin()->time_ms);
+    try {
+      if (partitioner_) partition = partitioner_->partition(tuple, time_.of(tuple, arrival_ms));
+    } catch (const Failure& failure) {
+      reject(tuple, failure);
+      continue;
     }
     write(tuple, files_.file_of(partition), now);
   }
 }
 
+void SinkTask::reject(const Tuple& tuple, const Failure& failure) {
+  if (dynamic_cast<const ReportedFailure*>(&failure) != nullptr) context_.report_error(failure.what());
+  context_.reject(tuple, failure.what());
+}
+
+inline bool SinkTask::append(const Tuple& tuple, OpenFile& file) try {
+  if (file.progress.records == 0) [[unlikely]] {
+    namer_.check_partition(file.partition);
+    format_->write_header(tuple.stream(), file.chunk);
+  }
+  return format_->write(tuple, file.chunk);
+} catch (const Failure& failure) {
+  reject(tuple, failure);
+  return false;
+}
+
 void SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) {
   const std::size_t old_size = file.chunk.size();
   const std::size_t old_capacity = file.chunk.capacity();
-  if (!format_->write(tuple, file.chunk)) return;
+  if (!append(tuple, file)) [[unlikely]] {
+    file.chunk.resize(old_size);
+    return files_.grew(file, 0, old_capacity);
+  }
 
   FileProgress& progress = file.progress;
   progress.last_write = now;
@@ -58,14 +78,14 @@ void SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) 
     progress.first_unsynced = now;
     if (progress.records == 0) {
       progress.opened = now;
-      files_.name(file, in_partition(file.partition, names_->next_name(file.partition)));
+      files_.name(file, namer_.next(file.partition));
     }
     wake_for(file, now);
   }
   ++progress.records;
   files_.grew(file, file.chunk.size() - old_size, old_capacity);
 
-  if (rotation_.due(progress) && (files_.measure(file), rotation_.due(progress))) [[unlikely]] {
+  if (rotation_due(progress) && (files_.measure(file), rotation_due(progress))) [[unlikely]] {
     files_.close(file);
     publish_within(publish_delay);
   } else if (sync_ != nullptr && sync_->due(progress)) {
@@ -74,7 +94,7 @@ void SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) 
 }
 
 void SinkTask::wake_for(const OpenFile& file, Clock::time_point earliest) {
-  for (const FilePolicy* policy : {static_cast<const FilePolicy*>(&rotation_), sync_}) {
+  for (const FilePolicy* policy : std::initializer_list<const FilePolicy*>{rotation_.get(), sync_.get()}) {
     const auto deadline = policy != nullptr ? policy->deadline(file.progress) : std::nullopt;
     if (deadline) context_.wake_at(std::max(*deadline, earliest));
   }
@@ -91,12 +111,12 @@ void SinkTask::wake() {
   for (const std::string& partition : files_.partitions()) {
     OpenFile& file = *files_.find(partition);
     if (file.progress.records == 0) continue;
-    if (has_passed(&rotation_, file.progress, now)) {
+    if (has_passed(rotation_.get(), file.progress, now)) {
       files_.close(file);
       closed_any = true;
       continue;
     }
-    if (has_passed(sync_, file.progress, now)) files_.show(file);
+    if (has_passed(sync_.get(), file.progress, now)) files_.show(file);
     wake_for(file, now + shortest_sleep);
   }
   if (closed_any) publish_within(Duration(0));
@@ -104,11 +124,14 @@ void SinkTask::wake() {
 
 void SinkTask::finish_batch(const Boundary& boundary) {
   const bool close_all = boundary.cause == Boundary::Cause::last ||
-                         (boundary.cause == Boundary::Cause::scheduled && rotation_.with_commits);
-  context_.stage([pending = files_.end_batch(close_all)] {
+                         (boundary.cause == Boundary::Cause::scheduled && rotation_->rotates_with_commits());
+  context_.stage([pending = files_.end_batch(close_all), sink = "'" + context_.info().component + "'"] {
     std::vector<Output> outputs;
-    for (const FilePipeline::Outputs& file : pending)
-      std::ranges::copy(file.get(), std::back_inserter(outputs));
+    // What a user's codec threw may come out only here.
+    blame(sink, [&] {
+      for (const FilePipeline::Outputs& file : pending)
+        std::ranges::copy(file.get(), std::back_inserter(outputs));
+    });
     return outputs;
   });
 }

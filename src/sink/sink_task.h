@@ -1,5 +1,8 @@
 #pragma once
 
+#include "outfall/error.h"
+#include "sink/file_namer.h"
+#include "sink/file_policies.h"
 #include "sink/open_files.h"
 
 namespace outfall {
@@ -7,8 +10,8 @@ namespace outfall {
 // One task of the file sink: applies the policies to each record, and stages the files at each boundary.
 class SinkTask final : public BlockBolt {
  public:
-  SinkTask(const SinkOptions& options, BoltContext& context, const FileDestination& destination,
-           Pool& compressing, Pool& writing);
+  SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& format, BoltContext& context,
+           const FileDestination& destination, Pool& compressing, Pool& writing);
 
   void execute(const Block& input) override;
   void wake() override;
@@ -16,16 +19,23 @@ class SinkTask final : public BlockBolt {
 
  private:
   void write(const Tuple& tuple, OpenFile& file, Clock::time_point now);
+  bool append(const Tuple& tuple, OpenFile& file);
+  void reject(const Tuple& tuple, const Failure& failure);
+  [[nodiscard]] bool rotation_due(const FileProgress& file) const {
+    return limits_ != nullptr ? limits_->due(file) : rotation_->due(file);
+  }
   void wake_for(const OpenFile& file, Clock::time_point earliest);
   void publish_within(Duration delay);
 
   const SinkOptions& options_;
   BoltContext& context_;
-  const RotationLimits rotation_;
-  const SyncPolicy* sync_;
+  std::unique_ptr<RotationPolicy> rotation_;
+  const RotationLimits* limits_;  // The same if it is of this class, which saves a call for each record.
+  std::unique_ptr<SyncPolicy> sync_;
   std::unique_ptr<RecordFormat> format_;
   std::unique_ptr<Partitioner> partitioner_;
-  std::unique_ptr<FileNameFormat> names_;
+  RecordTime time_;
+  FileNamer namer_;
   OpenFiles files_;
 };
 

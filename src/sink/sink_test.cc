@@ -23,10 +23,16 @@ std::string partition_of(const std::string& text, std::optional<std::string_view
                          std::int64_t time_ms = 0, const std::string& zone_name = "UTC") {
   cctz::time_zone zone;
   EXPECT_TRUE(cctz::load_time_zone(zone_name, &zone));
-  const auto path = parse_partition(Setting::of_text("partition", text), zone);
+  Registry registry;
+  register_partitioners(registry);
+  const Setting sink{.kind = Setting::Kind::map, .items = {Setting::of_text("time_zone", zone_name)}};
+  const Setting given = Setting::of_text("partition", text);
+  const bool named = text == "day" || text == "hour";
+  const auto partitioner = named ? find_type(registry.partitioners, given).make({}, sink)
+                                 : std::make_unique<TemplatePartitioner>(PathTemplate(given, text, zone));
   const Stream stream{.fields = {"key"}};
   const Value value = key ? Value(*key) : Value();
-  return std::string(TemplatePartitioner(*path).partition({stream, &value, nullptr}, time_ms));
+  return std::string(partitioner->partition({stream, &value, nullptr}, time_ms));
 }
 
 TEST(Partitioner, NamesValuesAsHiveDoes) {
@@ -57,15 +63,15 @@ TEST(Partitioner, FollowsTheZoneAcrossItsChanges) {
 
 TEST(Partitioner, ItsCacheNeverChangesTheAnswer) {
   std::mt19937_64 random(1);
-  for (const char* text : {"hour", "%H/%M", "%S"}) {
+  for (const char* text : {"%d/%H", "%H/%M", "%S"}) {
     for (const char* zone_name : {"UTC", "Asia/Kathmandu"}) {
       cctz::time_zone zone;
       ASSERT_TRUE(cctz::load_time_zone(zone_name, &zone));
-      const auto path = parse_partition(Setting::of_text("partition", text), zone);
-      TemplatePartitioner partitioner(*path);
+      const PathTemplate path({}, text, zone);
+      TemplatePartitioner partitioner(path);
       for (std::int64_t time_ms = -4'000'000; time_ms < 8'000'000;
            time_ms += static_cast<int>(random() % 9000) - 3000) {
-        ASSERT_EQ(partitioner.partition({{}, nullptr, nullptr}, time_ms), path->texts_at(time_ms)[0])
+        ASSERT_EQ(partitioner.partition({{}, nullptr, nullptr}, time_ms), path.texts_at(time_ms)[0])
             << time_ms;
       }
     }

@@ -1,0 +1,49 @@
+#include "format/csv_format.h"
+
+namespace outfall {
+
+CsvFormat::CsvFormat(const Setting& options)
+    : FieldsFormat(options),
+      delimiter_(delimiter_in(options["delimiter"])[0]),
+      header_(options["header"].flag()) {
+  const std::string delimiter = delimiter_in(options["delimiter"]);
+  if (delimiter.size() != 1 || has_break_or(delimiter, '"', '"')) {
+    options["delimiter"].refuse("must be one byte or `tab`, and no quote or line break");
+  }
+}
+
+void CsvFormat::write_field(std::string_view text, Buffer& out) const {
+  if (!text.empty() && !has_break_or(text, delimiter_, '"')) return out.append(text);
+  out.push_back('"');
+  for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;
+       text.remove_prefix(quote + 1)) {
+    out.append(text.substr(0, quote + 1));
+    out.push_back('"');
+  }
+  out.append(text);
+  out.push_back('"');
+}
+
+void CsvFormat::write_header(const Stream& stream, Buffer& out) {
+  if (!header_) return;
+  const std::vector<Column>& columns = columns_of(stream);
+  for (const Column& column : columns) {
+    if (&column != columns.data()) out.push_back(delimiter_);
+    write_field(column.label, out);
+  }
+  out.append("\r\n");
+}
+
+bool CsvFormat::write(const Tuple& tuple, Buffer& out) {
+  const std::vector<Column>& columns = columns_of(tuple.stream());
+  for (const Column& column : columns) {
+    if (&column != columns.data()) out.push_back(delimiter_);
+    const Value& value = tuple[column.index];
+    // A lone null would be a blank line, which readers skip.
+    if (!value.is_null() || columns.size() == 1) write_field(text_of(value), out);
+  }
+  out.append("\r\n");
+  return true;
+}
+
+}  // namespace outfall

@@ -1,0 +1,63 @@
+#include "format/delimited_format.h"
+
+#include "outfall/error.h"
+
+namespace outfall {
+
+DelimitedFormat::DelimitedFormat(const Setting& options)
+    : FieldsFormat(options),
+      delimiter_(delimiter_in(options["delimiter"])),
+      record_delimiter_(delimiter_in(options["record_delimiter"])),
+      escapes_(options["escape"].choice({"backslash", "none"}) == 0),
+      may_end_early_(escapes_ && record_delimiter_.find_first_of("\r\n") == std::string::npos) {
+  if (!escapes_) return;
+  const auto refuse = [&](std::string_view option, const std::string& why) {
+    options[option].refuse(why + "; choose another, or set `escape: none`");
+  };
+  for (const std::string_view option : {"delimiter", "record_delimiter"}) {
+    if (options[option].is("")) refuse(option, "is empty");
+    if (delimiter_in(options[option]).find('\\') != std::string::npos) {
+      refuse(option, "holds a backslash");
+    }
+  }
+  if (delimiter_.find_first_of("nrN") == 0)
+    refuse("delimiter", R"(would be taken for \n, \r or \N once it is escaped)");
+  if (delimiter_.find_first_of("\r\n") != std::string::npos ||
+      delimiter_.find(record_delimiter_) != std::string::npos) {
+    refuse("delimiter", "would end the record");
+  }
+}
+
+// A delimiter of several bytes cannot be matched once its first is escaped.
+void DelimitedFormat::write_escaped(std::string_view text, Buffer& out) const {
+  char* const start = out.room(2 * text.size());
+  char* at = start;
+  for (const char c : text) {
+    if (c == '\\' || c == '\n' || c == '\r' || c == delimiter_[0]) *at++ = '\\';
+    *at++ = c == '\n' ? 'n' : c == '\r' ? 'r' : c;
+  }
+  out.resize(out.size() + (at - start));
+}
+
+bool DelimitedFormat::write(const Tuple& tuple, Buffer& out) {
+  const std::size_t start = out.size();
+  const std::vector<Column>& columns = columns_of(tuple.stream());
+  for (const Column& column : columns) {
+    if (&column != columns.data()) out.append(delimiter_);
+    const Value& value = tuple[column.index];
+    if (value.is_null()) {
+      out.append("\\N");
+      continue;
+    }
+    const std::string_view text = text_of(value);
+    escapes_&& has_break_or(text, delimiter_[0], '\\') ? write_escaped(text, out) : out.append(text);
+  }
+  const std::size_t end = out.size();
+  out.append(record_delimiter_);
+  if (may_end_early_ && out.view().find(record_delimiter_, start) != end) {
+    throw Failure("a field holds the record_delimiter, which cannot be escaped");
+  }
+  return true;
+}
+
+}  // namespace outfall

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "format/fields_format.h"
+
+namespace outfall {
+
+// Hive's text format, for a table with ESCAPED BY '\\'.
+class DelimitedFormat final : public FieldsFormat {
+ public:
+  explicit DelimitedFormat(const Setting& options);
+
+  bool write(const Tuple& tuple, Buffer& out) override;
+  void check(std::span<const Stream* const> inputs) const override { check_same_columns(inputs); }
+
+ private:
+  void write_escaped(std::string_view text, Buffer& out) const;
+
+  std::string delimiter_;
+  std::string record_delimiter_;
+  bool escapes_;
+  // Readers cut records apart before they look at escapes, so only a line break can be escaped away.
+  bool may_end_early_;
+};
+
+}  // namespace outfall

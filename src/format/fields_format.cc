@@ -1,0 +1,41 @@
+#include "format/fields_format.h"
+
+#include <set>
+
+#include "base/fail.h"
+
+namespace outfall {
+
+std::string delimiter_in(const Setting& setting) {
+  if (setting.is("tab") || setting.is("\\t")) return "\t";
+  return setting.is("\\n") ? "\n" : setting.is("\\r\\n") ? "\r\n" : setting.text();
+}
+
+FieldsFormat::FieldsFormat(const Setting& options) : given_(options["fields"].texts()) {
+  if (options["fields"] && given_.empty()) options["fields"].refuse("is empty; leave it out for all fields");
+  if (std::set(given_.begin(), given_.end()).size() < given_.size())
+    options["fields"].refuse("names a field twice");
+}
+
+void FieldsFormat::check_same_columns(std::span<const Stream* const> inputs) const {
+  for (const Stream* input : inputs) {
+    if (takes_whole_record(*input)) {
+      fail(Error::Kind::usage, "the records of '{}' name their own fields, so the format needs `fields`",
+           input->component);
+    }
+    if (names_in(*input) != names_in(*inputs.front())) {
+      fail(Error::Kind::usage, "'{}' and '{}' have different fields, so the format needs `fields`",
+           inputs.front()->component, input->component);
+    }
+  }
+}
+
+std::vector<FieldsFormat::Column> FieldsFormat::find_columns(const Stream& stream) const {
+  std::vector<Column> columns;
+  for (const std::string& name : names_in(stream)) {
+    columns.push_back({given_.empty() ? columns.size() : stream.index_of(name), name});
+  }
+  return columns;
+}
+
+}  // namespace outfall

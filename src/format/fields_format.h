@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "outfall/options.h"
+#include "outfall/policies.h"
+
+namespace outfall {
+
+// A format that writes the fields in its option `fields`, or else all that the stream has.
+class FieldsFormat : public RecordFormat {
+ public:
+  explicit FieldsFormat(const Setting& options);
+
+  [[nodiscard]] Reads reads() const override { return {{given_.begin(), given_.end()}, given_.empty()}; }
+
+ protected:
+  struct Column {
+    std::size_t index;  // In the tuple.
+    std::string label;
+  };
+
+  [[nodiscard]] const std::vector<std::string>& names_in(const Stream& stream) const {
+    return given_.empty() ? stream.fields : given_;
+  }
+  [[nodiscard]] bool takes_whole_record(const Stream& stream) const {
+    return given_.empty() && std::ranges::count(stream.fields, whole_record_field) > 0;
+  }
+  // For formats whose readers go by position: a usage Error unless each record gets the same columns.
+  void check_same_columns(std::span<const Stream* const> inputs) const;
+
+  const std::vector<Column>& columns_of(const Stream& stream) {
+    if (&stream != stream_) [[unlikely]] {
+      columns_ = find_columns(stream);
+      stream_ = &stream;
+    }
+    return columns_;
+  }
+  // Called when the stream changes. Each label is the field's name.
+  [[nodiscard]] virtual std::vector<Column> find_columns(const Stream& stream) const;
+
+  // The view lasts until the next call.
+  std::string_view text_of(const Value& value) {
+    if (value.has_text()) return value.text();
+    digits_.resize(0);
+    value.append_text(digits_);
+    return digits_.view();
+  }
+
+ private:
+  std::vector<std::string> given_;
+  const Stream* stream_ = nullptr;
+  std::vector<Column> columns_;
+  Buffer digits_;
+};
+
+// A delimiter's text. For flags, which cannot easily hold them, `tab`, \t, \n and \r\n stand for those bytes.
+[[nodiscard]] std::string delimiter_in(const Setting& setting);
+
+// Whether the text holds a line break or one of two other bytes, which is what calls for escaping.
+[[nodiscard]] inline bool has_break_or(std::string_view text, char first, char second) {
+  using Bytes = char __attribute__((vector_size(16)));
+  const auto matches = [=](auto bytes) {
+    return (bytes == '\n') | (bytes == '\r') | (bytes == first) | (bytes == second);
+  };
+  if (text.size() < sizeof(Bytes)) return std::ranges::any_of(text, matches);
+  decltype(matches(Bytes())) found{};
+  for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes)) {
+    Bytes bytes;
+    std::memcpy(&bytes, text.data() + std::min(at, text.size() - sizeof bytes), sizeof bytes);
+    found |= matches(bytes);
+  }
+  std::array<std::uint64_t, 2> halves{};
+  std::memcpy(halves.data(), &found, sizeof found);
+  return (halves[0] | halves[1]) != 0;
+}
+
+}  // namespace outfall
