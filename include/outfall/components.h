@@ -145,6 +145,8 @@ class BoltCollector : public Emitter {
 
   virtual void ack(const TupleRef& tuple) = 0;
   virtual void fail(const TupleRef& tuple, std::string_view reason = "the bolt failed it") = 0;
+  // Fails tuples that are not to blame: they come again, in this order, without using up a retry.
+  virtual void retry(std::span<const TupleRef> tuples) = 0;
 };
 
 // Gives each tuple a verdict itself, at once or later. Ticks need none.
@@ -156,6 +158,11 @@ class RichBolt : public Component {
   virtual void flush(BoltCollector& /*out*/) {}
   // Joins the bolt's own threads.
   virtual void cleanup() {}
+
+  // How many tuples it may hold at once. Others wait their turn, and do not time out meanwhile.
+  [[nodiscard]] virtual std::size_t most_open() const { return 10'000; }
+  // False for a bolt that keeps `message_timeout` itself, and so gives every tuple a verdict.
+  [[nodiscard]] virtual bool times_out() const { return true; }
 };
 
 // A fresh instance for each batch. Each is a committer: `finish_batch` comes in the order of ids, and only

@@ -8,6 +8,7 @@
 #include "connectors/parse/parse.h"
 #include "connectors/random/random.h"
 #include "connectors/select/select.h"
+#include "connectors/shell/shell.h"
 #include "sink/file_sink.h"
 
 namespace outfall {
@@ -24,6 +25,7 @@ Registry built_in_parts() {
   register_filter(registry);
   register_select(registry);
   register_count(registry);
+  register_shell(registry);
   return registry;
 }
 

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "connectors/shell/shell_options.h"
+#include "outfall/components.h"
+
+namespace outfall::shell {
+
+[[nodiscard]] std::unique_ptr<RichBolt> make_bolt(const ShellOptions& options);
+
+}  // namespace outfall::shell
