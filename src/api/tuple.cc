@@ -15,15 +15,19 @@ std::size_t Stream::index_of(std::string_view field) const {
   return found - fields.begin();
 }
 
+const Stream& tick_stream() {
+  static const Stream stream{.name = "__tick", .fields = {"period_ms"}, .component = "__system"};
+  return stream;
+}
+
 Block::Block(const Stream& stream, std::size_t rows_expected)
-    : stream_(&stream), width_(stream.fields.size()) {
+    : stream_(&stream), width_(stream.fields.size() + (stream.direct ? 1 : 0)) {
   values_.reserve(rows_expected * width_ * sizeof(Value));
   origins_.reserve(rows_expected);
 }
 
 std::size_t Block::footprint() const {
-  return sizeof(Block) + arena_bytes_ + values_.capacity() +
-         origins_.capacity() * sizeof(void*);
+  return sizeof(Block) + arena_bytes_ + values_.capacity() + origins_.capacity() * sizeof(void*);
 }
 
 // Pieces start small, so that a block of a few tuples costs little, and stop at the allocator's cheap sizes.

@@ -46,6 +46,14 @@ Descriptor try_host_lock(std::string_view name) {
   fail(Error::Kind::failed, "cannot take a lock on this host: {}", system_message(errno));
 }
 
+std::string take_seat(std::string_view series, Descriptor& seat) {
+  for (int number = 0;; ++number) {
+    std::string name = fmt::format("{}-{:016x}-{}", host_lock_scope(), hash64(series), number);
+    seat = try_host_lock(name);
+    if (seat) return name;
+  }
+}
+
 const std::string& host_lock_scope() {
   static const std::string scope = [] {
     std::string boot;

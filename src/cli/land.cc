@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "cli/execute.h"
 #include "config/flags.h"
+#include "config/plugins.h"
 #include "config/topology_file.h"
 
 namespace outfall::cli {
@@ -19,6 +20,15 @@ Setting map_of(std::string key, std::string where, std::vector<Setting> entries)
 std::vector<Option> as_flags(std::vector<Option> options) {
   static const std::vector<std::string> filled_in{"url", "brokers", "type", "name", "spouts", "bolts"};
   std::erase_if(options, [](const Option& option) { return std::ranges::count(filled_in, option.name) > 0; });
+  return options;
+}
+
+// Those that spouts and bolts share, such as `parallelism`.
+std::vector<Option> options_of_both() {
+  std::vector<Option> options = spout_options();
+  std::erase_if(options, [](const Option& option) {
+    return std::ranges::count(bolt_options(), option.name, &Option::name) == 0;
+  });
   return options;
 }
 
@@ -64,7 +74,7 @@ Setting spout_for(const std::string& source, const Registry& registry) {
        "SOURCE: cannot read '{}'; expected a path, hdfs://HOST:PORT/PATH or kafka://HOST:PORT/TOPIC", source);
 }
 
-Exit land(const Arguments& arguments, const Registry& registry) {
+Exit land(const Arguments& arguments, Registry& registry) {
   Setting spout = spout_for(arguments.operands[0], registry);
   Setting sink =
       map_of("lake", "DEST",
@@ -76,12 +86,13 @@ Exit land(const Arguments& arguments, const Registry& registry) {
   flags.place(registry.spout_type(spout["type"]).options, spout);
   flags.place(spout_options(), spout);
   flags.place(sink_type(registry).options, sink);
-  flags.place(spout_options(), sink);
+  flags.place(options_of_both(), sink);
   flags.place(topology_options(), document);
   flags.refuse_the_rest(spout.key);
 
   document.items.push_back(map_of("spouts", "SOURCE", {spout}));
   document.items.push_back(map_of("bolts", "DEST", {sink}));
+  take_plugins(document, registry);
   return execute(build_topology(document, registry), arguments, registry, /*shared_ledger=*/true);
 }
 

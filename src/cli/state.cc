@@ -3,9 +3,15 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "config/topology_file.h"
+#include "outfall/components.h"
 
 namespace outfall::cli {
 namespace {
+
+// The positions of a user's spout are plain numbers, so its code is not needed to show or move them.
+class AnyOwnSpout final : public RichSpout {
+  void next(SpoutCollector& /*out*/) override {}
+};
 
 Location find_ledger(const Location& directory) {
   if (is_ledger(directory)) return directory;
@@ -53,10 +59,11 @@ State of_directory(const Location& directory) {
 
 std::shared_ptr<Source> NamedSource::open(const Registry& registry) const {
   if (source) return source;
+  if (address.type == own_spout_type) return adapt([] { return std::make_unique<AnyOwnSpout>(); });
   return registry.make_source(Setting::of_text("type", address.type), Setting::of_address(address));
 }
 
-State read_state(const Arguments& arguments, const Registry& registry) {
+State read_state(const Arguments& arguments, Registry& registry) {
   const std::string& operand = arguments.operands[0];
   const Setting user = arguments[user_flag];
   const std::vector<std::string> assignments = arguments.texts(set_flag);

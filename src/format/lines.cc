@@ -46,17 +46,17 @@ bool is_text(std::string_view bytes) {
 
 bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
   const Value& value = value_.of(tuple);
-  if (value.type() == Value::Type::text) [[likely]] {
+  if (value.has_text()) [[likely]] {
     const std::string_view bytes = value.text();
     if (copy_finds_line_break(bytes, out.room(bytes.size() + 1)) && !keep_newlines_) [[unlikely]] {
       return write_with_breaks(tuple, bytes, out);
     }
     out.resize(out.size() + bytes.size());
   } else if (value.is_null()) {
-    context_.count("tombstones skipped", 1);
+    context_->count("tombstones skipped", 1);
     return false;
   } else {
-    out.append(std::to_string(value.integer()));
+    value.append_text(out);
   }
   out.push_back('\n');
   return true;
@@ -64,8 +64,8 @@ bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
 
 bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, Buffer& out) {
   if (!is_text(bytes)) {
-    context_.reject(tuple.origin(),
-                    "a binary record holds a line break, which `lines` cannot keep; use `format: sequence`");
+    context_->reject(tuple,
+                     "a binary record holds a line break, which `lines` cannot keep; use `format: sequence`");
     return false;
   }
   // A break at the very end is the record's own line ending.
@@ -73,7 +73,7 @@ bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, 
   const bool ends_with_cr = bytes.ends_with('\r');
   if (ends_with_cr) bytes.remove_suffix(1);
 
-  if (has_line_break(bytes)) context_.count("records with line breaks escaped", 1);
+  if (has_line_break(bytes)) context_->count("records with line breaks escaped", 1);
   for (const char byte : bytes) {
     if (byte == '\n' || byte == '\r') {
       out.append(byte == '\n' ? "\\n" : "\\r");

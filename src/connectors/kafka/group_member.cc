@@ -1,6 +1,5 @@
 #include "connectors/kafka/group_member.h"
 
-#include "base/checksum.h"
 #include "base/fail.h"
 #include "base/host.h"
 
@@ -15,16 +14,11 @@ constexpr auto longest_release = 20s;
 // Long enough for a new group's first assignment, which brokers delay by 3 s.
 constexpr auto longest_goodbye = 5s;
 
-// A static member that comes back gets its partitions at once, without waiting for its old session to
-// time out. So a restart on the same host takes the same name: the first that no live process holds.
-// The partitions are part of it, because a broker would also give it back an outdated assignment.
-std::string take_seat(const std::string& group, const std::vector<Partition>& partitions, Descriptor& seat) {
-  std::uint64_t work = hash64(group);
-  for (const Partition& partition : partitions) work = hash64(partition.label(), work);
-  for (int number = 0;; ++number) {
-    std::string name = fmt::format("outfall-{}-{:016x}-{}", host_lock_scope(), work, number);
-    if ((seat = try_host_lock(name))) return name;
-  }
+// A static member that comes back gets its partitions at once, without waiting for its old session to time
+// out. The partitions are part of its name, because a broker would also give it back an outdated assignment.
+std::string instance_id(std::string series, const std::vector<Partition>& partitions, Descriptor& seat) {
+  for (const Partition& partition : partitions) series += ' ' + partition.label();
+  return "outfall-" + take_seat(series, seat);
 }
 
 }  // namespace
@@ -34,7 +28,7 @@ GroupMember::GroupMember(const KafkaOptions& options, const std::string& group,
     : partitions_(std::move(partitions)),
       client_(options,
               {{"group.id", group},
-               {"group.instance.id", take_seat(group, partitions_, seat_)},
+               {"group.instance.id", instance_id(group, partitions_, seat_)},
                {"partition.assignment.strategy", "roundrobin"},
                {"session.timeout.ms", "10000"},
                {"heartbeat.interval.ms", "1000"},
