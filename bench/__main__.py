@@ -11,7 +11,7 @@ from devtools.paths import BUILD
 from . import machine
 from .jobs import SCENARIOS, TARGETS
 from .measure import RunError
-from .model import CPU, OUTFALL, PEAK, SPEED, Entrant, Run, Scenario
+from .model import OUTFALL, SPEED, Entrant, Run, Scenario
 from .report import label, number, report
 from .results import Failure, Results
 from .testbed import Testbed
@@ -67,7 +67,7 @@ def measure(
         outcome = f"FAILED: {error}"
     else:
         results.runs.append(run)
-        outcome = ", ".join(f"{number(m.of(run))} {m.label}" for m in (SPEED, CPU, PEAK))
+        outcome = ", ".join(f"{number(m.of(run))} {m.label}" for m in scenario.metrics)
     print(f"{scenario.name}: {label(system, parallelism)}: {outcome}", file=sys.stderr)
 
 
@@ -92,11 +92,11 @@ def main() -> int:
                 return 0
             for turn in schedule(entries, arguments.repeats, results):
                 measure(bed, results, *turn)
-                results.save(arguments.json, description, TARGETS)
+                results.save(arguments.json, description, SCENARIOS, TARGETS)
     except KeyboardInterrupt:
-        print(report(results, NAMES, TARGETS))
+        print(report(results, SCENARIOS, TARGETS))
         return 130
-    print(report(results, NAMES, TARGETS))
+    print(report(results, SCENARIOS, TARGETS))
     return 1 if results.failures else 0
 
 

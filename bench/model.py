@@ -3,6 +3,7 @@
 import abc
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from .measure import GB, MB, Cost
 from .testbed import Output, Testbed, TopicSpec
@@ -17,22 +18,6 @@ class Entrant:
     system: str
     parallelisms: tuple[int | None, ...] = (None,)
     once: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scenario(abc.ABC):
-    name: str
-    entrants: tuple[Entrant, ...]
-    once: bool = False
-
-    @property
-    def topics(self) -> Sequence[TopicSpec]:
-        """What is filled before anything is timed."""
-        return ()
-
-    @abc.abstractmethod
-    def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
-        """Runs the system once and checks its output. Raises RunError if either fails."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +56,25 @@ METRICS = (
     Metric("DataNode CPU", _server_cpu("datanode")),
     Metric("NameNode CPU", _server_cpu("namenode")),
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario(abc.ABC):
+    metrics: ClassVar[tuple[Metric, ...]] = METRICS
+    headline: ClassVar[Metric] = SPEED  # The figure whose range is shown.
+
+    name: str
+    entrants: tuple[Entrant, ...]
+    once: bool = False
+
+    @property
+    def topics(self) -> Sequence[TopicSpec]:
+        """What is filled before anything is timed."""
+        return ()
+
+    @abc.abstractmethod
+    def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
+        """Runs the system once and checks its output. Raises RunError if either fails."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .model import METRICS, SPEED, Target
+from .model import Scenario, Target
 from .results import Results, Row
 
 NOTES = """\
@@ -18,14 +18,17 @@ def label(system: str, parallelism: int | None) -> str:
     return f"{system} x{parallelism}" if parallelism else system
 
 
-def report(results: Results, scenarios: Sequence[str], targets: Sequence[Target]) -> str:
-    """`scenarios` gives the order of the rows."""
-    rows = [row for name in scenarios for row in results.rows() if row.scenario == name]
-    heads = ["scenario", "system", "runs", *(m.label for m in METRICS), "MB/s range"]
+def report(results: Results, scenarios: Sequence[Scenario], targets: Sequence[Target]) -> str:
+    """`scenarios` gives the order of the rows. Those with the same figures share a table."""
+    tables: dict[tuple[str, ...], list[list[str]]] = {}
+    for scenario in scenarios:
+        labels = (*(m.label for m in scenario.metrics), f"{scenario.headline.label} range")
+        rows = [_figures(scenario, row) for row in results.rows() if row.scenario == scenario.name]
+        tables.setdefault(("scenario", "system", "runs", *labels), []).extend(rows)
     verdicts = [_verdict(results, target) for target in targets]
     return "\n\n".join(
         [
-            _table([heads, *map(_figures, rows)]),
+            *(_table([list(heads), *rows]) for heads, rows in tables.items() if rows),
             NOTES,
             _table([["target", "measured", "wanted", "verdict"], *verdicts]),
             *(f"FAILED: {f.system} in {f.scenario}: {f.error}" for f in results.failures),
@@ -33,12 +36,12 @@ def report(results: Results, scenarios: Sequence[str], targets: Sequence[Target]
     )
 
 
-def _figures(row: Row) -> list[str]:
-    speeds = sorted(map(SPEED.of, row.runs))
+def _figures(scenario: Scenario, row: Row) -> list[str]:
+    values = sorted(map(scenario.headline.of, row.runs))
     return [
         *(row.scenario, label(row.system, row.parallelism), str(len(row.runs))),
-        *(number(row.median(metric)) for metric in METRICS),
-        f"{number(speeds[0])} to {number(speeds[-1])}" if len(speeds) > 1 else "",
+        *(number(row.median(metric)) for metric in scenario.metrics),
+        f"{number(values[0])} to {number(values[-1])}" if len(values) > 1 else "",
     ]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .measure import Cost
-from .model import METRICS, OUTFALL, Metric, Run, Target
+from .model import OUTFALL, Metric, Run, Scenario, Target
 from .testbed import Output
 
 
@@ -48,12 +48,20 @@ class Results:
         ]
         return cls(saved["megabytes"], runs, [Failure(**f) for f in saved["failures"]])
 
-    def save(self, path: Path, machine: dict[str, Any], targets: Sequence[Target]) -> None:
+    def save(
+        self,
+        path: Path,
+        machine: dict[str, Any],
+        scenarios: Sequence[Scenario],
+        targets: Sequence[Target],
+    ) -> None:
         medians = [
             {"scenario": r.scenario, "system": r.system, "parallelism": r.parallelism}
             | {"runs": len(r.runs)}
-            | {metric.label: r.median(metric) for metric in METRICS}
+            | {metric.label: r.median(metric) for metric in scenario.metrics}
+            for scenario in scenarios
             for r in self.rows()
+            if r.scenario == scenario.name
         ]
         verdicts = [
             {"target": t.label, "bound": t.bound, "value": self.value(t), "is": self.verdict(t)}

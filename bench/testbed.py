@@ -13,7 +13,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class TopicSpec:
     share: float = 1  # Of the benchmark's size.
     record_bytes: int = 0  # 0 leaves lines at their natural length.
     compression: str = "none"
+    generator: str = "LogLines"  # A class in bench/tools.
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Topic:
     name: str
     records: int
     bytes: int  # As lines: each value and a line break.
+    directories: dict[str, list[int]]  # The records and bytes that belong in each, if any.
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Output:
     bytes: int
     stored_bytes: int
     files: int
+    figures: dict[str, float] = field(default_factory=dict)  # A job's own, by their labels.
 
 
 def java(module: Path, *options: str, resources: Path | None = None) -> list[str]:
@@ -92,15 +95,17 @@ class Testbed(contextlib.ExitStack):
         """Fills the topic unless this generator already has, and reads it into the page cache."""
         size = int(self.megabytes * spec.share * MB)
         name = f"{spec.name}-{size // MB}"
-        arguments = [name, str(size), str(spec.record_bytes), spec.compression]
-        sources = b"".join((TOOLS / f).read_bytes() for f in ("Preload.java", "LogLines.java"))
+        arguments = [name, str(size), str(spec.record_bytes), spec.compression, spec.generator]
+        sources = b"".join((TOOLS / f"{c}.java").read_bytes() for c in ("Preload", spec.generator))
         recipe = hashlib.sha256(repr(arguments).encode() + sources).hexdigest()
-        note = self.kafka.directory / f"{name}.json"
+        note = self.kafka.directory / f"{name}.topic.json"
         if not note.exists() or json.loads(note.read_text())["recipe"] != recipe:
             print(f"filling the topic {name}", file=sys.stderr)
             note.unlink(missing_ok=True)
             command = [*java(TOOLS, "-XX:+UseSerialGC"), "Preload", self.kafka.brokers, *arguments]
-            filled = Topic(name, *map(int, subprocess.check_output(command).split()))
+            whole, *parts = map(str.split, subprocess.check_output(command, text=True).splitlines())
+            directories = {directory: list(map(int, tally)) for directory, *tally in parts}
+            filled = Topic(name, int(whole[0]), int(whole[1]), directories)
             note.write_text(json.dumps({"recipe": recipe, "topic": dataclasses.asdict(filled)}))
             os.sync()
         for segment in self.kafka.directory.glob(f"data/{name}-[0-9]/*.log"):
@@ -136,6 +141,10 @@ class Testbed(contextlib.ExitStack):
             pids[daemon.name] = pid
         return pids
 
+    def program(self, name: str) -> str:
+        """One of bench/programs, from the same build as the program under test."""
+        return str(Path(self.outfall).parent / "bench-programs" / name)
+
     def scratch(self, parent: Path = WORK) -> Path:
         directory = Path(tempfile.mkdtemp(prefix="outfall-bench-", dir=parent))
         self.callback(shutil.rmtree, directory)
@@ -151,7 +160,8 @@ class Testbed(contextlib.ExitStack):
             self._free(hdfs, url)
 
     def read_back(self, url: str) -> Output:
-        return Output(*map(int, self._ask(f"count {url}").split()))
+        records, size, stored, files = map(int, self._ask(f"count {url}").split())
+        return Output(records, size, stored, files)
 
     def _free(self, hdfs: Hdfs, url: str) -> None:
         self._ask(f"delete {url}")

@@ -5,4 +5,5 @@ source scripts/install.sh
 need_java
 need_python bench
 scripts/build.sh outfall_program
+scripts/build.sh bench_programs
 exec python -m bench "$@"

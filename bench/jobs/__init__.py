@@ -1,6 +1,8 @@
 """One module a job, each with its SCENARIOS and TARGETS."""
 
-from . import land_kafka, land_local
+from . import land_json, land_kafka, land_local, light_load, word_count
 
-SCENARIOS = (*land_kafka.SCENARIOS, *land_local.SCENARIOS)
-TARGETS = (*land_kafka.TARGETS, *land_local.TARGETS)
+_JOBS = (land_kafka, land_local, land_json, word_count, light_load)
+
+SCENARIOS = tuple(scenario for job in _JOBS for scenario in job.SCENARIOS)
+TARGETS = tuple(target for job in _JOBS for target in job.TARGETS)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 from devtools.hdfs import Hdfs
 from devtools.paths import ROOT
@@ -28,6 +29,9 @@ TENTH = TopicSpec("logs", share=0.1)
 
 @dataclass(frozen=True, kw_only=True)
 class Landing(Scenario):
+    peer_job: ClassVar[str] = "Land"  # How the name of a peer's class ends.
+    topology: ClassVar[Path] = Path(__file__).with_suffix(".yaml")
+
     topic: TopicSpec = LOGS
     rehearsal_share: float = TENTH.share
     codec: str | None = None
@@ -53,10 +57,13 @@ class Landing(Scenario):
                 landings = {f"{parent}/1": rehearsal, f"{parent}/2": rehearsal, url: topic}
                 command = self.peer(bed, system, parallelism, landings)
                 cost = last_stretch(command, bed.servers(hdfs))
-            output = bed.read_back(url)
+            return cost, self.check(bed, topic, url)
+
+    def check(self, bed: Testbed, topic: Topic, url: str) -> Output:
+        output = bed.read_back(url)
         if (output.records, output.bytes) != (topic.records, topic.bytes):
             raise RunError(f"read back {output}, but the source is {topic}")
-        return cost, output
+        return output
 
     def peer(
         self, bed: Testbed, system: str, parallelism: int | None, landings: dict[str, Topic]
@@ -73,7 +80,7 @@ class Landing(Scenario):
         options = [f"-D{name}={value}" for name, value in properties.items() if value]
         return [
             *java(PEERS / system, *PEER_JVM, *options, resources=PEERS / "conf"),
-            f"{system.capitalize()}Land",
+            f"{system.capitalize()}{self.peer_job}",
             *(word for url, t in landings.items() for word in (t.name, str(t.records), url)),
         ]
 
@@ -87,8 +94,7 @@ class Landing(Scenario):
         if self.from_topology:
             values = {"brokers": brokers, "topic": topic.name, "url": url, "user": USER}
             settings = [word for k, v in values.items() for word in ("--set", f"{k}={v}")]
-            topology = str(Path(__file__).with_suffix(".yaml"))
-            return [bed.outfall, "run", topology, *settings, "--drain"]
+            return [bed.outfall, "run", str(self.topology), *settings, "--drain"]
         options = {
             "--user": USER,
             "--codec": self.codec,

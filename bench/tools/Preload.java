@@ -3,6 +3,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -12,10 +13,10 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * Makes a topic anew and fills it with log lines. Prints its records and its bytes, counting a line
- * break for each record.
+ * Makes a topic anew and fills it. Prints its records and its bytes, counting a line break for each
+ * record, and then a line with the name, records and bytes of each directory the generator names.
  *
- * <p>Arguments: BROKERS TOPIC BYTES RECORD_BYTES COMPRESSION. Lines are joined or cut to
+ * <p>Arguments: BROKERS TOPIC BYTES RECORD_BYTES COMPRESSION GENERATOR. Lines are joined or cut to
  * RECORD_BYTES, unless that is 0.
  */
 public final class Preload {
@@ -43,7 +44,9 @@ public final class Preload {
             "send.buffer.bytes", -1);
     var failure = new AtomicReference<Exception>();
     Callback noteFailure = (stored, error) -> failure.compareAndSet(null, error);
-    var lines = new LogLines(SEED);
+    Generator lines =
+        arguments[5].equals("JsonEvents") ? new JsonEvents(SEED) : new LogLines(SEED)::append;
+    var directories = new TreeMap<String, long[]>();
     var text = new StringBuilder();
     long records = 0;
     long bytes = 0;
@@ -57,16 +60,22 @@ public final class Preload {
         } while (text.length() < recordBytes);
         byte[] value =
             text.substring(0, recordBytes == 0 ? text.length() : recordBytes)
-                .getBytes(StandardCharsets.ISO_8859_1);
+                .getBytes(StandardCharsets.UTF_8);
         int partition = (int) (records++ % PARTITIONS);
         producer.send(new ProducerRecord<>(topic, partition, millis, null, value), noteFailure);
         bytes += value.length + 1;
+        if (lines.directory() != null) {
+          long[] tally = directories.computeIfAbsent(lines.directory(), unused -> new long[2]);
+          tally[0]++;
+          tally[1] += value.length + 1;
+        }
       }
     }
     if (failure.get() != null) {
       throw failure.get();
     }
     System.out.println(records + " " + bytes);
+    directories.forEach((name, sum) -> System.out.println(name + " " + sum[0] + " " + sum[1]));
   }
 
   private static void recreate(String brokers, String topic) throws Exception {

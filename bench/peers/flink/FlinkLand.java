@@ -1,17 +1,15 @@
 import java.io.IOException;
-import java.util.Map;
 import java.util.Properties;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.functions.sink.filesystem.OutputFileConfig;
 import org.apache.flink.streaming.api.functions.sink.filesystem.PartFileInfo;
 import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.BasePathBucketAssigner;
@@ -25,18 +23,23 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  */
 public final class FlinkLand {
   private static final long FILE_BYTES = Long.getLong("file.bytes");
-  private static final AtomicBoolean started = new AtomicBoolean();
 
   public static void main(String[] arguments) throws Exception {
+    landEach(arguments, FlinkLand::asLines);
+  }
+
+  /** `job` leads a topic's values into a directory. */
+  static void landEach(String[] arguments, BiConsumer<DataStream<byte[]>, Path> job)
+      throws Exception {
     for (int i = 0; i < arguments.length; i += 3) {
-      started.set(false);
-      land(arguments[i], new Path(arguments[i + 2]));
+      land(arguments[i], new Path(arguments[i + 2]), job);
       System.out.println("finished");
     }
     System.exit(0);
   }
 
-  private static void land(String topic, Path directory) throws Exception {
+  private static void land(String topic, Path directory, BiConsumer<DataStream<byte[]>, Path> job)
+      throws Exception {
     var consumer = new Properties();
     consumer.load(FlinkLand.class.getResourceAsStream("/consumer.properties"));
     var source =
@@ -50,34 +53,26 @@ public final class FlinkLand {
             .setBounded(OffsetsInitializer.latest())
             .setDeserializer(new RawValues())
             .build();
+    // As seldom as Outfall commits.
+    var flink = LocalFlink.environment("5 min", directory + "/.checkpoints");
+    job.accept(flink.fromSource(source, WatermarkStrategy.noWatermarks(), topic), directory);
+    flink.execute();
+  }
+
+  private static void asLines(DataStream<byte[]> values, Path directory) {
     var sink =
         FileSink.forBulkFormat(directory, LineWriter::new)
             .withBucketAssigner(new BasePathBucketAssigner<>())
-            .withRollingPolicy(new RollBySize())
+            .withRollingPolicy(new RollBySize<>())
             .withOutputFileConfig(new OutputFileConfig("part", LineWriter.extension()))
             .build();
-    var settings =
-        Map.of(
-            "pipeline.object-reuse", "true",
-            "execution.checkpointing.mode", "EXACTLY_ONCE",
-            // As seldom as Outfall commits. The end of the input triggers a checkpoint at once.
-            "execution.checkpointing.interval", "5 min",
-            "execution.checkpointing.dir", directory + "/.checkpoints",
-            "restart-strategy.type", "none",
-            "rest.bind-address", "127.0.0.1");
-    var flink =
-        StreamExecutionEnvironment.createLocalEnvironment(
-            Integer.getInteger("parallelism"), Configuration.fromMap(settings));
-    flink.fromSource(source, WatermarkStrategy.noWatermarks(), topic).sinkTo(sink);
-    flink.execute();
+    values.sinkTo(sink);
   }
 
   private static final class RawValues implements KafkaRecordDeserializationSchema<byte[]> {
     @Override
     public void deserialize(ConsumerRecord<byte[], byte[]> record, Collector<byte[]> out) {
-      if (!started.get() && !started.getAndSet(true)) {
-        System.out.println("started");
-      }
+      LocalFlink.noteRecord();
       out.collect(record.value());
     }
 
@@ -87,9 +82,9 @@ public final class FlinkLand {
     }
   }
 
-  private static final class RollBySize extends CheckpointRollingPolicy<byte[], String> {
+  static final class RollBySize<T> extends CheckpointRollingPolicy<T, String> {
     @Override
-    public boolean shouldRollOnEvent(PartFileInfo<String> file, byte[] line) throws IOException {
+    public boolean shouldRollOnEvent(PartFileInfo<String> file, T record) throws IOException {
       return file.getSize() >= FILE_BYTES;
     }
 
