@@ -120,6 +120,7 @@ _OUTFALL = Entrant(OUTFALL)
 _FLINK = Entrant("flink", (1, 2))
 _FLINK_ONCE = Entrant("flink", (2,), once=True)
 _FLUME = Entrant("flume", (4,), once=True)
+_STORM = Entrant("storm", (2,), once=True)
 _SYNCING_LOOP = Entrant("loop", (2, 4))
 _ALL_THREE = (_FLINK_ONCE, Entrant("loop", (2,)), _OUTFALL)
 
@@ -130,7 +131,7 @@ SCENARIOS = (
     Landing(name="gzip", entrants=(_FLINK_ONCE, _OUTFALL), codec="gzip"),
     Landing(name="hflush", entrants=(_SYNCING_LOOP, _OUTFALL), sync="hflush"),
     Landing(name="hsync", entrants=(_SYNCING_LOOP, _OUTFALL), sync="hsync"),
-    Landing(name="tenth", entrants=(_FLUME, _OUTFALL), topic=TENTH, rehearsal_share=0.01),
+    Landing(name="tenth", entrants=(_FLUME, _STORM, _OUTFALL), topic=TENTH, rehearsal_share=0.01),
     Landing(name="topology", entrants=(_OUTFALL,), from_topology=True, once=True),
     Landing(
         name="tenth-gzip-1",
@@ -151,7 +152,7 @@ SCENARIOS = (
     Landing(name="disk", entrants=_ALL_THREE, on_disk=True, once=True),
 )
 
-_EVERY_PEER = {"flink": "plain", "loop": "plain", "flume": "tenth"}
+_EVERY_PEER = {"flink": "plain", "loop": "plain", "flume": "tenth", "storm": "tenth"}
 
 TARGETS = (
     Target("Speed against Flink, plain", "plain", SPEED, 2, {"flink": "plain"}),

@@ -21,6 +21,7 @@ SEED = 1
 VOCABULARY = 50_000
 SENTENCES = 100_000
 SHARE = 1 / 16  # Of the benchmark's size.
+STORM_SHARE = SHARE / 4
 
 WORDS = Metric("M words/s", lambda run: run.output.records / 1e6 / run.cost.seconds, True)
 
@@ -35,7 +36,8 @@ class WordCount(Scenario):
     def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
         sentences, once = _corpus(bed)
         size = sentences.stat().st_size
-        passes = max(1, round(bed.megabytes * SHARE * MB / size))
+        share = STORM_SHARE if system == "storm" else SHARE
+        passes = max(1, round(bed.megabytes * share * MB / size))
         counts = bed.scratch() / "counts"
         if system == OUTFALL:
             arguments = (sentences, passes, self.counters, counts)
@@ -78,12 +80,15 @@ def _corpus(bed: Testbed) -> tuple[Path, Counter[str]]:
     return path, counts
 
 
+_STORM = Entrant("storm", (2,), once=True)
+
 SCENARIOS = (
-    WordCount(name="word-count", entrants=(Entrant("flink", (1, 2)), Entrant(OUTFALL))),
+    WordCount(name="word-count", entrants=(Entrant("flink", (1, 2)), _STORM, Entrant(OUTFALL))),
     WordCount(name="350-tasks", entrants=(Entrant(OUTFALL),), counters=350),
 )
 
 TARGETS = (
     Target("Speed against Flink, word count", "word-count", WORDS, 3, {"flink": "word-count"}),
+    Target("Speed against Storm, word count", "word-count", WORDS, 10, {"storm": "word-count"}),
     Target("Speed of 350 tasks against two", "350-tasks", WORDS, 0.75, {OUTFALL: "word-count"}),
 )
