@@ -51,7 +51,7 @@ class Landing(Scenario):
         with bed.destination(hdfs) as parent:
             url = f"{parent}/timed"
             if system == OUTFALL:
-                cost = whole_process(self._outfall(bed, topic, url), bed.servers(hdfs))
+                cost = whole_process(self.outfall(bed, topic, url), bed.servers(hdfs))
             else:
                 rehearsal = bed.topic(self._rehearsal)
                 landings = {f"{parent}/1": rehearsal, f"{parent}/2": rehearsal, url: topic}
@@ -89,7 +89,7 @@ class Landing(Scenario):
         """What a peer lands twice first, so that its JIT compiler has done its work."""
         return replace(self.topic, share=self.rehearsal_share)
 
-    def _outfall(self, bed: Testbed, topic: Topic, url: str) -> list[str]:
+    def outfall(self, bed: Testbed, topic: Topic, url: str) -> list[str]:
         brokers = bed.kafka.brokers
         if self.from_topology:
             values = {"brokers": brokers, "topic": topic.name, "url": url, "user": USER}
@@ -107,12 +107,14 @@ class Landing(Scenario):
 
 @cache
 def _warm_hdfs(bed: Testbed, on_disk: bool) -> Hdfs:
-    """The cluster, after an untimed landing that warms it and the broker."""
+    """The cluster, after untimed landings that warm it and the broker for both kinds of client."""
     hdfs = bed.hdfs(on_disk=on_disk)
     landing = Landing(name="warm-up", entrants=(), sync="hflush")
     topic = bed.topic(TENTH if on_disk else LOGS)
     with bed.destination(hdfs) as url:
         whole_process(landing.peer(bed, "loop", 2, {url: topic}), {})
+    with bed.destination(hdfs) as url:
+        whole_process(replace(landing, sync=None).outfall(bed, topic, url), {})
     return hdfs
 
 

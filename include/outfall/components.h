@@ -191,9 +191,9 @@ using Factory = std::function<std::unique_ptr<T>()>;
 // The type of a component of class T, each of whose instances is made from a copy of `arguments`. A plug-in
 // adds it to the registry's `spouts` or `bolts`.
 template <class T, class... Arguments>
-[[nodiscard]] auto component_type(std::string name, Arguments... arguments) {
+[[nodiscard]] auto component_type(const std::string& name, Arguments... arguments) {
   using Made = std::conditional_t<std::is_base_of_v<RichSpout, T>, Source, Operator>;
-  return ComponentType<Made>{.name = std::move(name),
+  return ComponentType<Made>{.name = name,
                              .make = [=](const Setting&, const Registry&) -> std::shared_ptr<Made> {
                                if constexpr (std::is_base_of_v<Component, T>) {
                                  return adapt([=] { return std::make_unique<T>(arguments...); });

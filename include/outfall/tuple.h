@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -120,6 +121,7 @@ class Tuple {
     return values_[stream_->index_of(field)];
   }
   [[nodiscard]] std::size_t size() const { return stream_->fields.size(); }
+  [[nodiscard]] std::span<const Value> values() const { return {values_, size()}; }
   [[nodiscard]] bool is_tick() const { return stream_->name == "__tick"; }
   // Null for a tuple that stems from no single record.
   [[nodiscard]] const Origin* origin() const { return origin_; }
@@ -170,23 +172,40 @@ class Block : public std::enable_shared_from_this<Block> {
 
   // Adds a tuple of nulls. Its values can be set until the next `add`.
   Value* add(const Origin* origin) {
-    origins_.push_back(origin);
-    const std::size_t bytes = width_ * sizeof(Value);
-    auto* row = reinterpret_cast<Value*>(values_.room(bytes));
-    values_.resize(values_.size() + bytes);
+    Value* row = add_row(origin);
     std::uninitialized_default_construct_n(row, width_);
     return row;
   }
+  // Adds a tuple with these values, of which there may be fewer than fields. Short text is always copied;
+  // longer text is copied only with `copy_all`. Returns whether the tuple points into others' memory.
+  bool add_copy(const Origin* origin, std::span<const Value> values, bool copy_all) {
+    constexpr std::size_t short_text = 32;
+    Value* row = add_row(origin);
+    bool borrows = origin != nullptr;
+    for (const Value& value : values) {
+      // Member by member: a value that was just built in parts is slow to load as a whole.
+      Value& copy = *new (row++) Value();
+      copy.integer_ = value.integer_;
+      copy.size_ = value.size_;
+      copy.type_ = value.type_;
+      if (!value.has_text()) continue;
+      if (copy_all || value.size_ <= short_text) {
+        copy.text_ = keep(std::string_view(value.text_, value.size_)).data();
+      } else {
+        borrows = true;
+      }
+    }
+    std::uninitialized_default_construct_n(row, width_ - values.size());
+    return borrows;
+  }
+  // The last value of the tuple added last. On a direct stream it is the index of the task that gets it.
+  Value& last_value() { return reinterpret_cast<Value*>(values_.data() + values_.size())[-1]; }
   // Takes back the tuples after the first `rows`.
   void truncate(std::size_t rows) {
     origins_.resize(rows);
     values_.resize(rows * width_ * sizeof(Value));
   }
   // These copy into the arena.
-  Value keep_value(Value value) {
-    if (value.has_text()) value.text_ = keep(value.text()).data();
-    return value;
-  }
   std::string_view keep(std::string_view bytes) {
     char* copy = allocate(bytes.size());
     bytes.copy(copy, bytes.size());
@@ -203,6 +222,13 @@ class Block : public std::enable_shared_from_this<Block> {
   static constexpr std::size_t full_rows = 1024;
   static constexpr std::size_t full_bytes = 192 << 10;
 
+  Value* add_row(const Origin* origin) {
+    origins_.push_back(origin);
+    const std::size_t bytes = width_ * sizeof(Value);
+    auto* row = reinterpret_cast<Value*>(values_.room(bytes));
+    values_.resize(values_.size() + bytes);
+    return row;
+  }
   char* allocate(std::size_t size) {
     size = (size + alignof(Origin) - 1) & ~(alignof(Origin) - 1);
     if (size > free_bytes_) [[unlikely]] {

@@ -162,6 +162,7 @@ class RichTask final : public BlockBolt, public BoltCollector {
       if (emission.origin != nullptr) block.hold(emission.anchor_block);
       add_tuple(block, emission.origin, emission.values, emission.task);
     }
+    // NOLINTNEXTLINE(modernize-loop-convert): older Clangs cannot compile libstdc++'s std::views::reverse.
     for (auto failed = outcome.failed.rbegin(); failed != outcome.failed.rend(); ++failed) {
       const TupleRef::Try& attempt = *failed->attempt;
       const int failures = attempt.failures + (failed->reason.empty() ? 0 : 1);

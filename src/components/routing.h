@@ -23,13 +23,18 @@ class Routing {
   [[nodiscard]] std::size_t check(const To& to, std::size_t values) const {
     for (std::size_t index = 0; index < streams_.size(); ++index) {
       const Stream& stream = streams_[index];
-      if (stream.name == to.stream && stream.fields.size() == values && stream.direct == (to.task >= 0))
+      if (is_named(stream, to.stream) && stream.fields.size() == values && stream.direct == (to.task >= 0))
         return index;
     }
     refuse(to, values);
   }
 
  private:
+  // Spelt out for the usual name, which the compiler then compares without a call.
+  static bool is_named(const Stream& stream, std::string_view name) {
+    constexpr std::string_view usual = "default";
+    return name == usual ? stream.name == usual : stream.name == name;
+  }
   [[noreturn]] void refuse(const To& to, std::size_t values) const;
 
   std::vector<Stream> streams_;
@@ -37,9 +42,8 @@ class Routing {
 
 // Adds a tuple with copies of the values. `task` is negative unless the stream is direct.
 inline void add_tuple(Block& block, const Origin* origin, std::span<const Value> values, int task) {
-  Value* row = block.add(origin);
-  for (const Value& value : values) *row++ = block.keep_value(value);
-  if (task >= 0) *row = task;
+  block.add_copy(origin, values, true);
+  if (task >= 0) block.last_value() = task;
 }
 
 }  // namespace outfall

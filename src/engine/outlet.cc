@@ -1,16 +1,25 @@
 #include "engine/outlet.h"
 
+#define XXH_INLINE_ALL  // Keys are short, so a call would cost as much as the hash.
+#include <xxhash.h>
+
 #include <algorithm>
 
-#include "base/checksum.h"
 #include "base/fail.h"
 
 namespace outfall {
 namespace {
 
+// With many targets their blocks are sent sooner, so that all of them together stay in the cache.
+constexpr std::size_t rows_in_cache = 1 << 15;
+constexpr std::size_t fewest_partial_rows = 256;
+
 std::uint64_t hash_fields(const Tuple& tuple, const std::vector<std::size_t>& fields) {
   std::uint64_t hash = 0;
-  for (const std::size_t field : fields) hash = hash64(tuple[field].bytes(), hash);
+  for (const std::size_t field : fields) {
+    const std::string_view bytes = tuple[field].bytes();
+    hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash);
+  }
   return hash;
 }
 
@@ -30,6 +39,7 @@ void Outlet::connect(const Plan::Edge& edge, std::vector<Inlet*> targets, int se
     route.partial.resize(route.targets.size());
     route.sent.resize(route.targets.size());
     route.custom = edge.input.custom;
+    route.most_rows = std::max(fewest_partial_rows, rows_in_cache / route.targets.size());
   }
   routes_.push_back(std::move(route));
 }
@@ -97,7 +107,7 @@ std::size_t Outlet::choose(Route& route, const Tuple& tuple) const {
   return less_used;
 }
 
-// Only the row is copied: its bytes stay in the original block.
+// Short text is copied, so that the reader finds it side by side and in its cache.
 void Outlet::add_to_partial(Route& route, std::size_t target, const Tuple& tuple, const BlockPtr& block) {
   if (target >= route.targets.size()) [[unlikely]] {
     fail(Error::Kind::failed, "'{}' sent a tuple on stream '{}' to task {}, but its reader has {} tasks",
@@ -105,10 +115,8 @@ void Outlet::add_to_partial(Route& route, std::size_t target, const Tuple& tuple
   }
   std::shared_ptr<Block>& part = route.partial[target];
   if (!part) part = std::make_shared<Block>(*stream_, route.rows_expected);
-  part->hold(block);
-  Value* values = part->add(tuple.origin());
-  for (std::size_t i = 0; i < tuple.size(); ++i) values[i] = tuple[i];
-  if (part->full()) send_partial(route, target);
+  if (part->add_copy(tuple.origin(), tuple.values(), false)) part->hold(block);
+  if (part->full() || part->size() >= route.most_rows) send_partial(route, target);
 }
 
 void Outlet::send_partial(Route& route, std::size_t target) {

@@ -56,6 +56,7 @@ class Outlet {
     // For the groupings that look at each tuple. By target:
     std::vector<std::shared_ptr<Block>> partial;
     std::vector<std::uint64_t> sent;
+    std::size_t most_rows = 0;
     std::size_t rows_expected = 0;
     CustomGrouping custom;
   };

@@ -19,7 +19,7 @@ class Feed final : public RichSpout {
     const std::int64_t row = out.position("input");
     if (static_cast<std::size_t>(row) == input_->size()) return out.finish();
     const Tuple tuple = (*input_)[row];
-    out.send({}, {&tuple[0], tuple.size()});
+    out.send({}, tuple.values());
     out.advance("input", row + 1);
   }
 
@@ -54,8 +54,7 @@ BoltTest& BoltTest::add(std::span<const Value> values) {
     fail(Error::Kind::usage, "a tuple of {} values was sent for {} fields", values.size(),
          stream_->fields.size());
   }
-  Value* row = input_->add(nullptr);
-  for (const Value& value : values) *row++ = input_->keep_value(value);
+  input_->add_copy(nullptr, values, true);
   return *this;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/checksum.h"
@@ -22,7 +23,8 @@ constexpr auto escaped_by_hive = [] {
 
 void append_escaped(std::string_view value, std::string& path) {
   if (value.empty()) value = hive_default_partition;
-  const bool utf8 = is_utf8(value);
+  const bool ascii = std::ranges::all_of(value, [](char c) { return (c & 0x80) == 0; });
+  const bool utf8 = ascii || is_utf8(value);
   for (const char c : value) {
     const auto byte = static_cast<unsigned char>(c);
     // With no `key=` before it, a leading dot or underscore would hide the directory, or leave it.

@@ -36,9 +36,8 @@ class CountTask final : public BlockBolt {
   void emit_counts() {
     tally_.drain([this](std::span<const Value> key, std::int64_t count) {
       Block& block = context_.output();
-      Value* values = block.add(nullptr);
-      for (const Value& value : key) *values++ = block.keep_value(value);
-      *values = count;
+      block.add_copy(nullptr, key, true);
+      block.last_value() = count;
     });
   }
 

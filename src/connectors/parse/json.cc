@@ -156,7 +156,7 @@ class JsonParser final : public RecordParser {
       const std::string_view next = record.block[record.row + 1][layout_.text_field].bytes();
       const std::uintptr_t gap = reinterpret_cast<std::uintptr_t>(next.data()) -
                                  reinterpret_cast<std::uintptr_t>(text.data() + text.size());
-      if (gap < simdjson::SIMDJSON_PADDING && gap + next.size() >= simdjson::SIMDJSON_PADDING) {
+      if (gap < sizeof(Origin) + alignof(Origin) && gap + next.size() >= simdjson::SIMDJSON_PADDING) {
         return text.data();
       }
     }

@@ -26,7 +26,7 @@ class Parsing {
     const Layout layout(options_, input_, output_);
     const auto parser = make_parser(options_, layout);
     Block input(input_);
-    for (const std::string& record : records) *input.add(nullptr) = input.keep_value(record);
+    for (const std::string& record : records) input.add_copy(nullptr, std::array{Value(record)}, true);
     parser->begin_block();
     std::vector<json> results;
     for (std::size_t row = 0; row < input.size(); ++row) {
