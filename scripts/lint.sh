@@ -42,7 +42,7 @@ check '\.py$' "$nothing" ruff check --quiet
 check '\.py$' "$nothing" ruff format --quiet --diff
 check '\.py$' '(^|/)(test_[^/]*|conftest)\.py$' mypy --no-error-summary
 check '(\.sh|(^|/)dev|\.ci/run)$' "$nothing" shellcheck --external-sources
-check '(^|/)src/.*\.cc$' "$nothing" clang_tidy
+check '\.cc$' "$nothing" clang_tidy
 
 if ((${#failed[@]})); then
   printf 'failed: %s\n' "${failed[@]}" >&2

@@ -5,7 +5,8 @@ source scripts/install.sh
 
 need_build_tools
 need_test_libraries
-for sanitizer in ${*:-thread address}; do
+(($#)) || set -- thread address
+for sanitizer; do
   flags=-fsanitize=$sanitizer
   [[ $sanitizer == address ]] && flags+=",undefined -fno-sanitize-recover=all"
   cmake -B "build/$sanitizer" -G Ninja -DCMAKE_BUILD_TYPE=None --log-level=WARNING -DOUTFALL_TESTS=ON \

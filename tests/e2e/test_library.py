@@ -20,13 +20,13 @@ def run(*command):
 def test_an_outside_project_finds_the_installed_library_and_counts_words(outfall, tmp_path):
     prefix, build = tmp_path / "prefix", tmp_path / "examples"
     run("cmake", "--install", Path(outfall.binary).parent, "--prefix", prefix)
-    run("cmake", "-S", ROOT / "examples", "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "-S", ROOT / "examples", "-B", build, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", build, "--target", "example_word_count")
 
     assert f"{prefix}/lib/liboutfall" in run("ldd", build / "word_count")
     counts = dict(line.split() for line in run(build / "word_count").splitlines())
-    words = "the river runs to the sea the sea is never full to the river it returns".split()
-    assert counts == {word: str(count) for word, count in Counter(words).items()}
+    text = "the river runs to the sea the sea is never full to the river it returns"
+    assert counts == {word: str(count) for word, count in Counter(text.split()).items()}
 
     (tmp_path / "a.log").write_text("one\n")
     run(prefix / "bin/outfall", "land", tmp_path / "a.log", tmp_path / "lake", "--codec", "lzop")
