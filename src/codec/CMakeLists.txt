@@ -20,5 +20,6 @@ add_dependencies(outfall_codec outfall_lzo)
 if(TARGET codec_test)
   find_package(ZLIB REQUIRED)
   target_link_libraries(codec_test PRIVATE ZLIB::ZLIB)
-  target_compile_definitions(codec_test PRIVATE LZO_PLUGIN="$<TARGET_FILE:outfall_lzo>")
+  target_compile_definitions(codec_test PRIVATE
+    LZO_PLUGIN="$<TARGET_FILE:outfall_lzo>" ZLIB_LIBRARY="${ZLIB_LIBRARIES}")
 endif()

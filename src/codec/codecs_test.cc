@@ -23,11 +23,12 @@ using testing::ThrowsMessage;
 using Random = std::mt19937;
 
 std::shared_ptr<const Codec> make(const std::string& name, std::optional<int> level = {}) {
-  // The plug-in is not beside this program, and goes first so that its codecs are the ones found.
+  // The plug-in is not beside this program, so its codecs take the place of those that say it is missing.
   static const Registry registry = [] {
     Registry made;
-    load_plugin(LZO_PLUGIN, made);
     register_codecs(made);
+    std::erase_if(made.codecs, [](const CodecType& codec) { return codec.name.starts_with("lzo"); });
+    load_plugin(LZO_PLUGIN, made);
     return made;
   }();
   return registry.codec_type(Setting::of_text("codec", name)).make(level);
@@ -305,7 +306,7 @@ TEST(Plugins, WithoutTheLzoPluginItsCodecsSayWhatIsMissing) {
 
 TEST(Plugins, AnotherLibraryIsRefused) {
   Registry registry;
-  EXPECT_THAT([&] { load_plugin("libz.so.1", registry); },
+  EXPECT_THAT([&] { load_plugin(ZLIB_LIBRARY, registry); },
               ThrowsMessage<Error>(HasSubstr("no Outfall plug-in")));
 }
 
