@@ -18,7 +18,7 @@ struct Emission {
   std::shared_ptr<const Block> anchor_block;
   const Origin* origin = nullptr;
 
-  Emission(std::size_t stream, int task, std::span<const Value> values);
+  Emission(std::size_t stream, int task, std::span<const Value> originals);
 };
 
 struct TupleRef::Try {

@@ -56,7 +56,7 @@ ValueTest member_of(const std::vector<std::string>& operands) {
   }
   std::ranges::sort(texts);
   std::ranges::sort(numbers);
-  const ValueTest among_texts = on_text(
+  ValueTest among_texts = on_text(
       [texts](std::string_view text) { return std::ranges::binary_search(texts, text, std::less()); });
   if (numbers.empty()) return among_texts;
   return [numbers, among_texts](const Value& value) {

@@ -145,7 +145,11 @@ void GroupMember::rebalance(rd_kafka_resp_err_t event, const rd_kafka_topic_part
 
 void GroupMember::send_offsets() {
   if (!in_flight_.empty() || subscribed_ != assigned_ || Clock::now() < retry_at_) return;
-  if (const std::lock_guard lock(mutex_); (in_flight_ = std::exchange(unsent_, {})).empty()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    in_flight_.swap(unsent_);
+  }
+  if (in_flight_.empty()) return;
   const rd_kafka_resp_err_t result = rd_kafka_commit(client_.handle(), PartitionList(in_flight_).get(), 1);
   if (result != RD_KAFKA_RESP_ERR_NO_ERROR) offsets_stored(result);
 }

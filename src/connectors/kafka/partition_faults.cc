@@ -75,8 +75,8 @@ void PartitionReaders::find_place_again(Reader& reader) {
         "to land it from its start,", "earliest");
   }
   reader.finished = false;
-  // Retention may have taken just the fingerprinted record.
-  start(reader, fingerprinted_offset(reader.split->position().value_or(Position())) >= first);
+  reader.oldest = first;
+  start(reader);
 }
 
 void PartitionReaders::handle_trouble(const Fetcher::Trouble& trouble) {
@@ -108,7 +108,7 @@ void PartitionReaders::find_oversized() {
     return handle_fault(reader);
   }
   for (auto& [key, reader] : readers_) {
-    if (!reader.finished) start(reader, false);
+    if (!reader.finished) start(reader);
   }
   last_heard_ = Clock::now();
 }

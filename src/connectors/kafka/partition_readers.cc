@@ -60,9 +60,10 @@ Offsets PartitionReaders::positions() const {
   return offsets;
 }
 
-void PartitionReaders::start(Reader& reader, bool verify) {
+void PartitionReaders::start(Reader& reader) {
   const std::optional<Position>& position = reader.split->position();
-  const auto last_read = position && verify ? fingerprinted_offset(*position) : std::nullopt;
+  auto last_read = position ? fingerprinted_offset(*position) : std::nullopt;
+  if (last_read < reader.oldest) last_read.reset();
   reader.next = position ? position->offset : 0;
   reader.verifying = last_read.has_value();
   fetcher_.start(reader.partition, last_read.value_or(position ? reader.next : RD_KAFKA_OFFSET_BEGINNING));

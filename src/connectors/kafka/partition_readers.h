@@ -30,6 +30,7 @@ class PartitionReaders {
     SplitPtr split;
     std::int64_t end = 0;
     std::int64_t next = 0;
+    std::int64_t oldest = 0;  // Retention is known to have taken the records before this.
     // The last record that was read is fetched again, to see that it is still the same.
     bool verifying = false;
     bool finished = false;
@@ -41,7 +42,7 @@ class PartitionReaders {
   static constexpr rd_kafka_resp_err_t replaced = RD_KAFKA_RESP_ERR__INCONSISTENT;
   static constexpr rd_kafka_resp_err_t oversized = RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
 
-  void start(Reader& reader, bool verify = true);
+  void start(Reader& reader);
   void note_contact();
   void take(const rd_kafka_message_t& message);
   bool admit(Reader& reader, const rd_kafka_message_t& message);
