@@ -102,7 +102,7 @@ class RichTask final : public BlockBolt, public BoltCollector {
     try {
       change();
     } catch (const std::logic_error&) {
-      error_ = std::current_exception();
+      if (!error_) error_ = std::current_exception();
     }
     if (std::exchange(noticed_, true)) return;
     lock.unlock();
