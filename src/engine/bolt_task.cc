@@ -75,6 +75,7 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
   const bool complete = !has_input && lane.boundaries == senders_;
   lock.unlock();
 
+  if (rang && Clock::now() >= flush_by_) send_output();
   bool acted = true;
   if (!ended_ && (woken || (rang && Clock::now() >= next_wake_))) {
     next_wake_ = never;
@@ -83,8 +84,6 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
     core_->flush();
     // What it emits of its own accord needs a commit as much as what a spout does.
     if (core_->take_tally().tuples > 0) core_->stage().coordinator.note_activity();
-  } else if (unflushed_ && rang && Clock::now() >= flush_by_) {
-    send_output();
   } else if (has_input && bolt_->ready_for_input()) {
     lock.lock();
     input_ = std::move(lane.blocks.front());
@@ -113,8 +112,7 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
     set_timer(flush_by_);
   }
   lock.lock();
-  // One ring may be for two things, and anything may have come while the lock was released.
-  timer_rang_ = timer_rang_ || (rang && acted);
+  // Anything may have come while the lock was released.
   return acted || woken_ || timer_rang_ || has_input != !lane.blocks.empty() ||
          complete != (lane.blocks.empty() && lane.boundaries == senders_);
 }

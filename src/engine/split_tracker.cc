@@ -7,8 +7,9 @@ namespace outfall {
 
 SplitPtr SplitTracker::find(std::string_view name) const {
   if (const auto found = moving_.find(name); found != moving_.end()) return found->second.split;
-  for (auto moves = ended_.rbegin(); moves != ended_.rend(); ++moves) {
-    if (const auto found = moves->find(name); found != moves->end()) return found->second.split;
+  // A split is claimed anew only once it is settled, so all of its moves have the same object.
+  for (const Moves& moves : ended_) {
+    if (const auto found = moves.find(name); found != moves.end()) return found->second.split;
   }
   return nullptr;
 }

@@ -123,12 +123,12 @@ std::int64_t RecordTime::read_number(const Value& value) const {
       time_ms = number / 1000;
     } else if (number >= 1e18 && value.type() == Value::Type::integer) {
       return value.integer() / 1'000'000;
-    } else if (!(number >= 1e12 && number < 1e13)) {
+    } else if (number < 1e12 || number >= 1e13) {
       reject(value, "could be in any unit; set time's format to epoch_seconds, epoch_millis or a pattern");
     }
   }
   // 0 and -1 stand for no time, and the wrong unit gives January 1970 or a year of five digits.
-  if (!(std::abs(time_ms) >= year_ms && std::abs(time_ms) < year_10000_ms)) {
+  if (std::isnan(time_ms) || std::abs(time_ms) < year_ms || std::abs(time_ms) >= year_10000_ms) {
     reject(value, "is no likely time in " + expected_);
   }
   return static_cast<std::int64_t>(std::floor(time_ms));

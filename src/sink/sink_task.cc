@@ -21,8 +21,7 @@ bool has_passed(const FilePolicy* policy, const FileProgress& file, Clock::time_
 
 SinkTask::SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& format, BoltContext& context,
                    const FileDestination& destination, Pool& compressing, Pool& writing)
-    : options_(options),
-      context_(context),
+    : context_(context),
       rotation_(options.rotate.for_task(context)),
       limits_(dynamic_cast<const RotationLimits*>(rotation_.get())),
       sync_(options.sync ? options.sync->policy.for_task(context) : nullptr),

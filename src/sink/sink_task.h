@@ -27,7 +27,6 @@ class SinkTask final : public BlockBolt {
   void wake_for(const OpenFile& file, Clock::time_point earliest);
   void publish_within(Duration delay);
 
-  const SinkOptions& options_;
   BoltContext& context_;
   std::unique_ptr<RotationPolicy> rotation_;
   const RotationLimits* limits_;  // The same if it is of this class, which saves a call for each record.

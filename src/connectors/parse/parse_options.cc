@@ -40,6 +40,7 @@ void check_names(const Setting& place, const std::vector<std::string>& names) {
 
 std::vector<Column> read_columns(const Setting& given) {
   std::vector<Column> columns;
+  columns.reserve(given.items.size());
   for (const Setting& item : given.items) {
     columns.push_back(given.kind == Kind::map
                           ? Column{item.key, static_cast<std::size_t>(item.integer(0, most_fields - 1))}

@@ -40,6 +40,7 @@ Result forward(const char* call, const char* symbol, int fd, Arguments... argume
 
 }  // namespace
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 extern "C" {
 ssize_t write(int fd, const void* data, size_t size) {
   return forward<ssize_t>("write", "write", fd, data, size);
@@ -50,3 +51,4 @@ ssize_t writev(int fd, const iovec* parts, int count) {
 int fsync(int fd) { return forward<int>("sync", "fsync", fd); }
 int fdatasync(int fd) { return forward<int>("sync", "fdatasync", fd); }
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
