@@ -10,7 +10,7 @@
 namespace outfall {
 namespace {
 
-constexpr std::size_t plain_chunk_size = 1 << 20;
+constexpr std::size_t plain_chunk_size = 512 << 10;
 // A chunk is sent this much before it is full, so that the record that fills it seldom makes it grow.
 constexpr std::size_t chunk_slack = 16 << 10;
 // With more open files than one for each of these bytes of memory, the batch ends early.

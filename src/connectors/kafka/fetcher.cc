@@ -9,12 +9,12 @@ namespace {
 
 // Small enough that a reply is still in the processor's cache when it is parsed, and again when it is read.
 // Less costs the broker more than it saves us.
-constexpr std::size_t fetch_size = 2 << 20;
+constexpr std::size_t fetch_size = 1 << 20;
 // librdkafka's own cost of holding a message, beside its bytes.
 constexpr std::size_t message_overhead = 400;
 
 Properties fetch_properties(const KafkaOptions& options, std::size_t memory) {
-  const std::size_t ahead = std::clamp<std::size_t>(memory / 16, fetch_size / 8, fetch_size);
+  const std::size_t ahead = std::clamp<std::size_t>(memory / 16, fetch_size / 4, 2 * fetch_size);
   const auto own_fetch_size = options.properties.find("fetch.max.bytes");
   const std::size_t reply =
       own_fetch_size == options.properties.end() ? fetch_size : std::stoul(own_fetch_size->second);
