@@ -34,6 +34,8 @@ public final class HadoopClient {
 
   private HadoopClient() {
     configuration.setClass("fs.file.impl", RawLocalFileSystem.class, FileSystem.class);
+    // A connection kept across the restart of a NameNode would fail its next call.
+    configuration.setInt("ipc.client.connection.maxidletime", 300);
     // Hadoop's zstd needs its native library, and it ships no LZO. The rest are its own.
     configuration.setStrings(
         "io.compression.codecs",
