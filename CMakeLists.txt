@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} CACHE STRING "")
+  # These settings let it work with precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE}
+    CACHE STRING "")
 endif()
 # -O3 builds slower and runs no faster: the hot loops are in the libraries.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")

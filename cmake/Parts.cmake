@@ -8,7 +8,24 @@ target_compile_options(outfall_settings INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 # The parts also make up a shared library; this keeps their calls as cheap as in a program.
 target_compile_options(outfall_settings INTERFACE -fno-semantic-interposition -fvisibility-inlines-hidden)
+# Some libraries ask for -pthread, and precompiled headers serve only files that have the same flags.
+target_compile_options(outfall_settings INTERFACE -pthread $<$<CXX_COMPILER_ID:GNU>:-Wno-error=invalid-pch>)
 target_link_libraries(outfall_settings INTERFACE fmt::fmt Threads::Threads)
+
+# The standard library's headers are most of what a file costs to compile, so they are compiled once.
+function(outfall_precompiled name)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
+  target_link_libraries(${name} PRIVATE outfall_settings)
+  target_precompile_headers(${name} PRIVATE <algorithm> <array> <atomic> <chrono> <condition_variable> <deque>
+    <functional> <future> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <vector>
+    <fmt/core.h> ${ARGN})
+endfunction()
+outfall_precompiled(outfall_standard_headers)
+if(OUTFALL_TESTS)
+  outfall_precompiled(outfall_test_headers <gmock/gmock.h> <gtest/gtest.h> <random> <rapidcheck/gtest.h>)
+  target_compile_options(outfall_test_headers PRIVATE -O0)
+endif()
 
 # outfall_part(NAME [USES target...] [TESTS_USE target...] [EXCLUDE regex])
 # Makes the library outfall_NAME from the sources in and below this folder, the program NAME_test
@@ -27,6 +44,7 @@ function(outfall_part name)
   add_library(outfall_${name} STATIC ${sources})
   target_link_libraries(outfall_${name} PUBLIC outfall_settings PRIVATE ${PART_USES})
   target_compile_options(outfall_${name} PRIVATE -Werror)
+  target_precompile_headers(outfall_${name} REUSE_FROM outfall_standard_headers)
 
   if(OUTFALL_TESTS AND tests)
     set(support ${tests})
@@ -36,6 +54,7 @@ function(outfall_part name)
       add_library(outfall_${name}_testing STATIC ${support})
       target_link_libraries(outfall_${name}_testing PUBLIC outfall_${name} GTest::gmock PRIVATE ${PART_USES})
       target_compile_options(outfall_${name}_testing PRIVATE -O0)
+      target_precompile_headers(outfall_${name}_testing REUSE_FROM outfall_test_headers)
       list(APPEND PART_TESTS_USE outfall_${name}_testing)
     endif()
     add_executable(${name}_test ${tests})
@@ -43,6 +62,7 @@ function(outfall_part name)
       outfall_${name} ${PART_USES} ${PART_TESTS_USE} GTest::gmock GTest::gtest_main rapidcheck)
     # Tests spend their time in the code under test; optimising them only slows the build.
     target_compile_options(${name}_test PRIVATE -O0)
+    target_precompile_headers(${name}_test REUSE_FROM outfall_test_headers)
     add_test(NAME ${name} COMMAND ${name}_test)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=20270102")
   endif()

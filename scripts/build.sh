@@ -4,5 +4,6 @@ set -euo pipefail
 source scripts/install.sh
 
 need_build_tools
-cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING "${@:2}" >&2
-cmake --build build --parallel "$(nproc)" --target "$1" >&2
+directory=${BUILD_DIRECTORY:-build}
+cmake -B "$directory" -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING "${@:2}" >&2
+cmake --build "$directory" --parallel "$(nproc)" --target "$1" >&2

@@ -28,10 +28,12 @@ check() {
 clang_tidy() {
   need_test_libraries
   need_clang_tidy
-  # clang-tidy needs the compile commands of the tests too, and the generated headers.
-  scripts/build.sh hadoop_messages -DOUTFALL_TESTS=ON || return
+  # clang-tidy needs the compile commands of the tests too, and the generated headers. It cannot read
+  # another compiler's precompiled ones.
+  BUILD_DIRECTORY=build/lint scripts/build.sh hadoop_messages -DOUTFALL_TESTS=ON \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON || return
   printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" \
-    "$CLANG_TIDY" -p build --quiet --extra-arg=-Wno-unknown-warning-option \
+    "$CLANG_TIDY" -p build/lint --quiet --extra-arg=-Wno-unknown-warning-option \
     --extra-arg=-fno-caret-diagnostics
 }
 

@@ -15,7 +15,9 @@ namespace outfall {
 
 class Destination;
 class RunScope;
+class Target;
 struct Output;
+struct Passage;
 
 // The end of a batch, which is the unit of commit.
 struct Boundary {
@@ -48,6 +50,10 @@ class BoltContext : public TaskContext {
   // For sinks, from `finish_batch`: `make_durable` is called on another thread while the next batch flows.
   // It returns once the batch's output would survive a power cut, or throws.
   virtual void stage(std::function<std::vector<Output>()> make_durable) = 0;
+  // For sinks whose destination completes partitions, from `finish_batch`: commits it with the batch.
+  virtual void note_passage(Passage passage) = 0;
+  // The latest end among the partitions that this sink has completed, on any worker.
+  [[nodiscard]] virtual std::int64_t completed_until_ms() = 0;
 };
 
 // One task of a bolt, taking whole blocks. Calls never overlap, but may come on different threads. After
@@ -90,6 +96,11 @@ class Operator {
   [[nodiscard]] virtual std::optional<Duration> commit_interval() const { return {}; }
   // Not null for a committing sink.
   [[nodiscard]] virtual Destination* destination() { return nullptr; }
+  // Not null for a sink that writes in transactions. It has one task, and all that it emits is for its
+  // target.
+  [[nodiscard]] virtual Target* target() { return nullptr; }
+  // Whether each commit ends its files, so that frequent commits would make small ones.
+  [[nodiscard]] virtual bool commits_end_files() const { return false; }
   [[nodiscard]] virtual std::unique_ptr<BlockBolt> make_task(BoltContext& context) = 0;
 };
 

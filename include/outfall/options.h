@@ -34,6 +34,7 @@ struct Setting {
   [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most = INT64_MAX) const;
   [[nodiscard]] std::uint64_t size() const;    // "128MB"; above zero.
   [[nodiscard]] Duration duration() const;     // "10m", "1h30m", "200ms".
+  [[nodiscard]] Duration period() const;       // A duration above zero.
   [[nodiscard]] std::int64_t time_ms() const;  // ISO 8601, in UTC unless it has an offset.
   // The index of the word that it is, in any letter case.
   [[nodiscard]] std::size_t choice(const std::vector<std::string>& words) const;

@@ -8,4 +8,5 @@
 #include "outfall/plugin.h"
 #include "outfall/policies.h"
 #include "outfall/sink.h"
+#include "outfall/target.h"
 #include "outfall/testing.h"

@@ -42,6 +42,8 @@ class Partitioner : public TaskPolicy {
   // tuple, and so does a directory that is hidden or outside the destination.
   virtual std::string_view partition(const Tuple& tuple, std::int64_t time_ms) = 0;
 
+  // For `success_file`: when the partition of a record of that time ends. Empty if partitions do not end.
+  [[nodiscard]] virtual std::optional<std::int64_t> end_ms(std::int64_t /*time_ms*/) const { return {}; }
   // As for a record format.
   [[nodiscard]] virtual Reads reads() const { return {.all = true}; }
 };

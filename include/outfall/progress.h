@@ -8,7 +8,8 @@ namespace outfall {
 
 struct RunOptions {
   bool drain = false;
-  // Start although the ledger is empty beside another's output, or a spout seems to have been renamed.
+  // Start although the ledger is empty beside another's output, a spout seems to have been renamed, or a
+  // sink's target has lost batches.
   bool fresh = false;
   // The ledger is meant to hold the sources of several different commands, as `land`'s does.
   bool shared_ledger = false;

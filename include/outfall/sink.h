@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,6 +50,28 @@ class RunScope {
   virtual std::int64_t reserve(std::string_view counter) = 0;
   // Stores a note until a commit closes the output with that staged name, or `recover` is given it.
   virtual void note(const Note& note) = 0;
+  // Commits what `change` makes of the text that all workers keep under that name, and returns it. The text
+  // starts empty. If another worker changes it first, `change` is called again.
+  virtual std::string agree(std::string_view name,
+                            const std::function<std::string(const std::string& text)>& change) = 0;
+};
+
+// How far a batch has taken a sink, by the time that picks its partitions.
+struct Passage {
+  // By `split_key`: the time that the split's records have reached, or the lowest number if none is certain.
+  std::map<std::string, std::int64_t> splits;
+  // The partitions that got records, each with the time at which it ends.
+  std::map<std::string, std::int64_t> partitions;
+
+  [[nodiscard]] static std::string split_key(const std::string& source, const std::string& split) {
+    return source + '\n' + split;
+  }
+};
+
+// When a partition is complete: once all splits that are not idle have passed its end by `after`.
+struct CompletionRule {
+  Duration after{};
+  Duration idle{};  // A split with no backlog is idle when it has been silent for this long.
 };
 
 // The committing side of a sink. Any worker may repeat any call for any run, also at the same time as
@@ -72,6 +97,10 @@ class Destination {
   virtual void discard(const RunId& run) = 0;
   // Runs the user's actions on published outputs.
   virtual void announce(std::span<const Output> outputs) = 0;
+
+  [[nodiscard]] virtual std::optional<CompletionRule> completion_rule() const { return {}; }
+  // Tells readers that a partition is complete; again after late records, and perhaps after a crash.
+  virtual void complete(const std::string& /*partition*/) {}
 };
 
 }  // namespace outfall

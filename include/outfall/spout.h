@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -63,6 +64,10 @@ class SpoutContext : public TaskContext {
   // The ledger's positions for this spout, or for one of its splits.
   [[nodiscard]] virtual Positions committed() const = 0;
   [[nodiscard]] virtual std::optional<Position> committed(std::string_view split) const = 0;
+  // Shows those positions without copying them. Commits wait meanwhile, and `look` may not call this context.
+  virtual void look_at_committed(const std::function<void(const Positions&)>& look) const {
+    look(committed());
+  }
   // Commits first positions at once, unless one of those splits already has one.
   virtual void pin(const Positions& starts) = 0;
 

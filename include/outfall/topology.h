@@ -40,9 +40,13 @@ struct Topology {
   int retries = 3;
   Duration message_timeout = std::chrono::seconds(30);
   // A batch with more rejects than this stops the run, uncommitted.
-  struct {
+  struct RejectLimit {
     std::uint64_t count = 1000;
-    double share = 0.1;  // Of the batch's records; both limits must be passed.
+    double share = 0.1;  // Of the batch's records.
+
+    [[nodiscard]] bool passed_by(std::uint64_t rejected, std::uint64_t records) const {
+      return rejected > count && static_cast<double>(rejected) > share * static_cast<double>(records);
+    }
   } max_rejects;
 
   std::vector<SpoutSpec> spouts;

@@ -83,6 +83,12 @@ class Value {
 // JSON object if a later bolt reads all of it. The other fields are then those that are asked for by name.
 inline constexpr std::string_view whole_record_field = "__record";
 
+// Beside that field, a source that knows them may give these two. The first is a name for the kind of record,
+// such as its table, then a line break, then the whole record's type: "struct<id:long,price:decimal(9,2)>".
+inline constexpr std::string_view record_type_field = "__type";
+// The second is text that is the same for all records about one thing, such as a row's primary key.
+inline constexpr std::string_view record_key_field = "__key";
+
 // A named output of a component, and the fields of its tuples.
 struct Stream {
   std::string name = "default";

@@ -96,6 +96,11 @@ Duration Setting::duration() const {
   return Duration(std::llround(*ms));
 }
 
+Duration Setting::period() const {
+  if (duration() == Duration::zero()) refuse("must be at least 1ms");
+  return duration();
+}
+
 std::int64_t Setting::time_ms() const {
   const auto time = parse_time(trim(text()));
   if (!time) refuse(fmt::format("'{}' is not a time such as 2026-03-01 or 2026-03-01T12:00:00Z", value));

@@ -107,11 +107,6 @@ const Setting& read_config(const Setting& setting) {
   return setting;
 }
 
-Duration read_period(const Setting& setting) {
-  if (setting.duration() == Duration::zero()) setting.refuse("must be at least 1ms");
-  return setting.duration();
-}
-
 // It is the `parse` bolt, whose own `type` is taken, so that it calls this one `format`.
 std::shared_ptr<Operator> make_parser(const Setting& spout, const Registry& registry) {
   const Setting& given = spout["parse"];
@@ -144,7 +139,7 @@ BoltSpec read_bolt(const Setting& bolt, const Registry& registry) {
                 .op = type.make(own_options(bolt, bolt_options(), type.options), registry),
                 .parallelism = read_parallelism(bolt["parallelism"]),
                 .config = read_config(bolt["config"])};
-  if (bolt["tick"]) spec.tick = read_period(bolt["tick"]);
+  if (bolt["tick"]) spec.tick = bolt["tick"].period();
   for (const Setting& input : bolt["input"].list()) spec.inputs.push_back(read_input(input, registry));
   return spec;
 }
@@ -276,10 +271,10 @@ Topology build_topology(const Setting& document, const Registry& registry) {
   Topology topology{.name = safe_name(options["name"].text(), options["name"]),
                     .memory = options["memory"].size()};
   if (topology.memory < (32 << 20)) options["memory"].refuse("must be at least 32MB");
-  if (options["commit_every"]) topology.commit_every = read_period(options["commit_every"]);
+  if (options["commit_every"]) topology.commit_every = options["commit_every"].period();
   topology.config = read_config(options["config"]);
   topology.retries = static_cast<int>(options["retries"].integer(0, 1000));
-  topology.message_timeout = read_period(options["message_timeout"]);
+  topology.message_timeout = options["message_timeout"].period();
   if (const Setting& limit = options["max_rejects"]) read_max_rejects(limit, topology);
 
   for (const Setting& spout : options["spouts"].entries()) {

@@ -14,11 +14,7 @@ namespace {
 constexpr int most_threads = 1 << 16;
 
 void refuse_too_many_rejects(const BatchReport& report, const Topology& topology) {
-  const auto& limit = topology.max_rejects;
-  if (report.rejected <= limit.count ||
-      static_cast<double>(report.rejected) <= limit.share * static_cast<double>(report.records)) {
-    return;
-  }
+  if (!topology.max_rejects.passed_by(report.rejected, report.records)) return;
   fail(
       Error::Kind::failed,
       "{} of a batch's {} records were rejected, so it is not committed (the first: {}); mend that, or raise "
@@ -95,7 +91,8 @@ void Attempt::commit(std::uint64_t batch, BatchReport report, SharedProgress& pr
   Entry entry{.batch = batch,
               .ranges = std::move(report.ranges),
               .records = report.records,
-              .rejected = report.rejected};
+              .rejected = report.rejected,
+              .passages = std::move(report.passages)};
   for (const auto& make_durable : report.stagers)
     std::ranges::move(make_durable(), std::back_inserter(entry.outputs));
   const bool changed = !entry.ranges.empty() || !std::ranges::is_permutation(entry.outputs, still_open_);
@@ -112,6 +109,8 @@ void Attempt::commit(std::uint64_t batch, BatchReport report, SharedProgress& pr
     for (Output& output : entry.outputs) {
       if (output.open) {
         still_open_.push_back(std::move(output));
+      } else if (is_journaled(output)) {
+        total.counts[fmt::format("rows sent to '{}'", output.sink)] += output.records;
       } else if (output.sink != rejected_stream().name && output.records > 0) {
         ++total.files;
         total.stored_bytes += output.length;

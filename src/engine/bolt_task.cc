@@ -155,11 +155,11 @@ std::string BoltTask::state_name() const {
 std::optional<std::string> BoltTask::saved_state() {
   core_->stage().run.ledger().look([&](const LedgerState& ledger) {
     state_ = ledger.position("", state_name());
-    const auto own = ledger.positions.find("");
-    if (state_ || own == ledger.positions.end()) return;
+    if (state_) return;
+    const Positions& own = ledger.positions_of("");
     const std::string prefix = fmt::format("state {}/", info().component);
-    const auto other = own->second.lower_bound(prefix);
-    if (other == own->second.end() || !other->first.starts_with(prefix)) return;
+    const auto other = own.lower_bound(prefix);
+    if (other == own.end() || !other->first.starts_with(prefix)) return;
     if (const std::string tasks = split(other->first, '/')[1]; tasks != std::to_string(info().count)) {
       fail(Error::Kind::failed, "'{}' saved its state with parallelism {}, and must keep that",
            info().component, tasks);
@@ -176,6 +176,13 @@ void BoltTask::save_state(std::string state) {
   if (state_ && state_->detail == state) return;
   const Position to{state_ ? state_->offset + 1 : 1, std::move(state)};
   core_->report().ranges.push_back({"", state_name(), std::exchange(state_, to), to});
+}
+
+std::int64_t BoltTask::completed_until_ms() {
+  return core_->stage().run.ledger().look([&](const LedgerState& ledger) {
+    const auto clock = ledger.clocks.find(info().component);
+    return clock == ledger.clocks.end() ? INT64_MIN : clock->second.completed_until_ms;
+  });
 }
 
 void BoltTask::stage(std::function<std::vector<Output>()> make_durable) {

@@ -31,6 +31,10 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   void save_state(std::string state) override;
   RunScope& run() override { return core_->stage().run; }
   void stage(std::function<std::vector<Output>()> make_durable) override;
+  void note_passage(Passage passage) override {
+    core_->report().passages[info().component] = std::move(passage);
+  }
+  [[nodiscard]] std::int64_t completed_until_ms() override;
 
  private:
   // The input of one batch. Each has its own allowance, so that a sender that is a batch ahead cannot

@@ -1,6 +1,9 @@
 #include "engine/caretaker.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
+#include "engine/completion.h"
 #include "ledger/compact.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
@@ -8,16 +11,25 @@
 namespace outfall {
 namespace {
 
+constexpr Duration marking_interval{2000};
+
 std::uint64_t count_seeks(Run& run) {
   return run.ledger().look([](const LedgerState& state) { return state.seeks; });
 }
 
 }  // namespace
 
-Caretaker::Caretaker(Run& run, Coordinator& coordinator, std::vector<Staged> staged)
-    : run_(run), coordinator_(coordinator), staged_(std::move(staged)), seeks_(count_seeks(run)) {
+Caretaker::Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, std::vector<Staged> staged)
+    : plan_(plan),
+      run_(run),
+      coordinator_(coordinator),
+      staged_(std::move(staged)),
+      seeks_(count_seeks(run)) {
   heartbeat_.emplace(heartbeat_interval, heartbeat_interval, [this] { in_background(&Caretaker::beat); });
   tidying_.emplace(Duration(0), heartbeat_interval, [this] { in_background(&Caretaker::tidy); });
+  if (std::ranges::any_of(plan.nodes, completes_partitions))
+    marking_.emplace(marking_interval, marking_interval,
+                     [this] { in_background(&Caretaker::mark_partitions); });
 }
 
 void Caretaker::in_background(void (Caretaker::*duty)()) try {
@@ -54,6 +66,12 @@ void Caretaker::tidy() {
   if (first_error) std::rethrow_exception(first_error);
 }
 
+void Caretaker::mark_partitions() {
+  for (const Plan::Node& node : plan_.nodes) {
+    if (completes_partitions(node)) complete_partitions(plan_, node, run_, drained_);
+  }
+}
+
 void Caretaker::settle_others(const std::stop_token& stop) {
   constexpr Duration look_every{250};
   const Layout& layout = run_.layout();
@@ -73,8 +91,11 @@ void Caretaker::settle_others(const std::stop_token& stop) {
 
 void Caretaker::finish(const std::stop_token& stop) {
   tidying_.reset();
-  if (!stop.stop_requested()) settle_others(stop);
+  marking_.reset();
+  drained_ = !stop.stop_requested();
+  if (drained_) settle_others(stop);
   tidy();
+  mark_partitions();
   heartbeat_.reset();
 }
 

@@ -5,12 +5,13 @@
 
 #include "base/periodic.h"
 #include "engine/coordinator.h"
+#include "engine/plan.h"
 #include "ledger/run.h"
 
 namespace outfall {
 
 // A run's duties beside landing, on threads of their own so that landing never waits for them: its
-// heartbeat, retiring dead runs, and snapshots.
+// heartbeat, retiring dead runs, snapshots, and marking complete partitions.
 class Caretaker {
  public:
   // What a destination had staged at the start.
@@ -19,7 +20,7 @@ class Caretaker {
     std::vector<std::string> runs;
   };
 
-  Caretaker(Run& run, Coordinator& coordinator, std::vector<Staged> staged);
+  Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, std::vector<Staged> staged);
 
   // Does a last round. Unless told to stop, it also finishes the commits of other runs, for which it waits
   // until each has shown itself alive or dead.
@@ -28,15 +29,19 @@ class Caretaker {
  private:
   void beat();
   void tidy();
+  void mark_partitions();
   void settle_others(const std::stop_token& stop);
   void in_background(void (Caretaker::*duty)());
 
+  const Plan& plan_;
   Run& run_;
   Coordinator& coordinator_;
   std::vector<Staged> staged_;
   const std::uint64_t seeks_;
+  bool drained_ = false;
   std::optional<Periodic> heartbeat_;
   std::optional<Periodic> tidying_;
+  std::optional<Periodic> marking_;
 };
 
 }  // namespace outfall

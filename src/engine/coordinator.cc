@@ -6,10 +6,22 @@
 #include "outfall/error.h"
 
 namespace outfall {
+namespace {
+
+void keep_latest(std::map<std::string, std::int64_t>& times, std::map<std::string, std::int64_t> more) {
+  times.merge(more);
+  for (const auto& [key, time_ms] : more) times[key] = std::max(times[key], time_ms);
+}
+
+}  // namespace
 
 void BatchReport::merge(BatchReport&& other) {
   std::ranges::move(other.ranges, std::back_inserter(ranges));
   std::ranges::move(other.stagers, std::back_inserter(stagers));
+  for (auto& [sink, passage] : other.passages) {
+    keep_latest(passages[sink].splits, std::move(passage.splits));
+    keep_latest(passages[sink].partitions, std::move(passage.partitions));
+  }
   records += other.records;
   rejected += other.rejected;
   if (first_reject.empty()) first_reject = std::move(other.first_reject);
@@ -23,9 +35,9 @@ void Coordinator::note_activity() {
   for_committer_.notify_one();
 }
 
-void Coordinator::request_commit(Duration delay) {
+void Coordinator::request_commit(std::uint64_t batch, Duration delay) {
   const std::lock_guard lock(mutex_);
-  if (const auto time = Clock::now() + delay; time < requested_) {
+  if (const auto time = Clock::now() + delay; batch == open_batch_ && time < requested_) {
     requested_ = time;
     for_committer_.notify_one();
   }

@@ -17,6 +17,7 @@ namespace outfall {
 struct BatchReport {
   std::vector<Range> ranges;
   std::vector<std::function<std::vector<Output>()>> stagers;
+  std::map<std::string, Passage> passages;  // By sink.
   std::uint64_t records = 0;
   std::uint64_t rejected = 0;
   std::string first_reject;
@@ -40,7 +41,8 @@ class Coordinator {
 
   // For tasks.
   void note_activity();
-  void request_commit(Duration delay);
+  // Does nothing if that batch is already ending.
+  void request_commit(std::uint64_t batch, Duration delay);
   void spout_done();
   // Calls `wake` at about that time, on a thread that must not be kept waiting.
   void wake_at(Clock::time_point time, std::function<void()> wake);

@@ -12,7 +12,7 @@ namespace outfall {
 // The committing sinks of this topology, and those of earlier ones that dead runs recorded.
 class Destinations {
  public:
-  Destinations(const Plan& plan, const Registry& registry);
+  Destinations(const Plan& plan, const Registry& registry, const Journal::Host& host);
 
   // This topology's, dead letters included.
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
@@ -21,6 +21,7 @@ class Destinations {
 
  private:
   const Registry& registry_;
+  const Journal::Host& host_;
   std::vector<Endpoint> endpoints_;
   std::mutex mutex_;
   std::vector<std::pair<Endpoint, std::shared_ptr<Operator>>> known_;

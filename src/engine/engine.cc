@@ -19,9 +19,10 @@ class Engine::Supervisor {
   Supervisor(Topology topology, const Registry& registry, RunOptions options)
       : topology_(std::move(topology)),
         options_(options),
-        plan_(topology_),
         state_(open_store(topology_.state, {topology_.state_user})),
-        destinations_(plan_, registry) {}
+        host_{topology_, options_, state_, progress_, stop_.get_token()},
+        plan_(topology_, host_),
+        destinations_(plan_, registry, host_) {}
 
   void check() {
     check_before_writing();
@@ -50,10 +51,11 @@ class Engine::Supervisor {
   static constexpr Duration shortest_pause{100};
   static constexpr Duration longest_pause{3000};
 
-  // So that a mistyped source leaves nothing behind.
+  // So that a mistyped source leaves nothing behind, and no batch is committed for a mistyped target.
   void check_before_writing() {
     for (const Plan::Node& node : plan_.nodes) {
       if (node.source) node.source->check();
+      if (node.op && node.op->target() != nullptr) node.op->target()->check();
     }
     if (!options_.fresh) refuse_foreign_output(Layout(state_), destinations_);
   }
@@ -64,6 +66,7 @@ class Engine::Supervisor {
     try {
       run.emplace(state_, destinations_.endpoints(),
                   [this](const Endpoint& sink) -> Destination& { return destinations_.find(sink); });
+      host_.run = &*run;
       // So that the spouts learn for certain what became of their last batch.
       if (!last_run_.empty()) fence(*run, last_run_);
       last_run_ = run->id().run;
@@ -99,7 +102,7 @@ class Engine::Supervisor {
 
     Attempt attempt(plan_, run, spouts);
     const std::stop_callback on_stop(stop_.get_token(), [&] { attempt.coordinator().stop(); });
-    Caretaker caretaker(run, attempt.coordinator(), std::move(staged));
+    Caretaker caretaker(plan_, run, attempt.coordinator(), std::move(staged));
     attempt.run(topology_, progress_);
     caretaker.finish(stop_.get_token());
   }
@@ -131,14 +134,15 @@ class Engine::Supervisor {
 
   const Topology topology_;
   const RunOptions options_;
-  const Plan plan_;
   const Location state_;
+  SharedProgress progress_;
+  std::stop_source stop_;
+  Journal::Host host_;
+  const Plan plan_;
   Destinations destinations_;
   SpoutSetting spout_setting_;
-  SharedProgress progress_;
   std::string outage_;
   std::string last_run_;
-  std::stop_source stop_;
 };
 
 Engine::Engine(Topology topology, const Registry& registry, RunOptions options)

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "outfall/sink.h"
+#include "engine/journal/journal_bolt.h"
 
 namespace outfall {
 namespace {
@@ -115,7 +115,8 @@ Plan::Edge make_edge(const Input& input, const Node& from) {
   std::vector<std::string> names;
   names.reserve(from.streams.size());
   for (const Stream& stream : from.streams) names.push_back(stream.name);
-  if (names.empty()) fail(Error::Kind::usage, "'{}' emits nothing, so it cannot be an input", input.from);
+  if (names.empty() || (from.op && from.op->target() != nullptr))
+    fail(Error::Kind::usage, "'{}' emits nothing, so it cannot be an input", input.from);
   Plan::Edge edge{&from, static_cast<std::size_t>(std::ranges::find(names, input.stream) - names.begin()),
                   input};
   if (edge.stream == names.size()) {
@@ -155,6 +156,8 @@ Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<
   Plan::Edge& first = node.inputs.front();
   const int senders = first.from->info.count;
   node.info.count = bolt.parallelism.value_or(bolt.op->default_parallelism().value_or(senders));
+  // More tasks would only mix up the order, on the way to the one transaction.
+  if (bolt.op->target() != nullptr) node.info.count = 1;
   first.chained = node.inputs.size() == 1 && node.info.count == senders &&
                   (first.input.grouping == Grouping::shuffle || senders == 1);
   return node;
@@ -208,11 +211,32 @@ void refuse_unread_spouts(const Topology& topology) {
   }
 }
 
+bool commits_end_files(const Topology& topology) {
+  return std::ranges::any_of(topology.bolts,
+                             [](const BoltSpec& bolt) { return bolt.op->commits_end_files(); });
+}
+
+// A journal has its sink's name, and comes after it.
+void add_journals(const Topology& topology, const Journal::Host& host, std::deque<Node>& nodes) {
+  for (const BoltSpec& bolt : topology.bolts) {
+    if (bolt.op->target() == nullptr) continue;
+    const Node* sink = find_node(nodes, bolt.name);
+    Node& journal =
+        nodes.emplace_back(Node{.info = sink->info,
+                                .op = std::make_shared<JournalBolt>(host, bolt.name, bolt.op->target(),
+                                                                    !commits_end_files(topology))});
+    for (std::size_t stream = 0; stream < sink->streams.size(); ++stream)
+      journal.inputs.push_back({.from = sink, .stream = stream, .chained = true});
+  }
+}
+
 Duration choose_commit_every(const Topology& topology) {
   if (topology.commit_every) return *topology.commit_every;
   std::optional<Duration> shortest;
   for (const BoltSpec& bolt : topology.bolts) {
-    if (const auto wanted = bolt.op->commit_interval())
+    // A target sees nothing before a commit, so it does not wait for a file that can stay open.
+    const bool hurries = bolt.op->target() != nullptr && !commits_end_files(topology);
+    if (const auto wanted = hurries ? commit_every_without_files : bolt.op->commit_interval())
       shortest = std::min(*wanted, shortest.value_or(*wanted));
   }
   return shortest.value_or(commit_every_without_files);
@@ -225,7 +249,8 @@ const Stream& rejected_stream() {
   return stream;
 }
 
-Plan::Plan(const Topology& topology) : commit_every(choose_commit_every(topology)) {
+Plan::Plan(const Topology& topology, const Journal::Host& host)
+    : commit_every(choose_commit_every(topology)) {
   const std::vector<std::string> names = check_names(topology);
   for (const SpoutSpec& spout : topology.spouts) add_spout(topology, spout, nodes);
   add_bolts(topology, names, nodes);
@@ -250,6 +275,7 @@ Plan::Plan(const Topology& topology) : commit_every(choose_commit_every(topology
     if (node.op && node.op->follows_batches())
       batch_timeout = (topology.retries + 2) * topology.message_timeout;
   }
+  add_journals(topology, host, nodes);
   if (topology.dead_letters) {
     const TaskInfo info{
         .component = dead_letters_name, .memory = topology.memory / 32, .commit_every = commit_every};

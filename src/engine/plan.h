@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "engine/journal/journal.h"
 #include "outfall/topology.h"
 
 namespace outfall {
@@ -33,7 +34,7 @@ struct Plan {
   };
 
   // A bad graph is a usage Error.
-  explicit Plan(const Topology& topology);
+  Plan(const Topology& topology, const Journal::Host& host);
   Plan(const Plan&) = delete;
 
   std::deque<Node> nodes;  // Each after all that it reads from.

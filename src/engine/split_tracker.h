@@ -14,7 +14,7 @@ class SplitTracker {
   // Null unless that split has such a move.
   [[nodiscard]] SplitPtr find(std::string_view name) const;
   [[nodiscard]] bool settled() const;
-  [[nodiscard]] bool batch_is_empty() const { return moving_.empty(); }
+  [[nodiscard]] std::size_t moving() const { return moving_.size(); }  // In the open batch.
 
   void advance(const SplitPtr& split, Position to);
   [[nodiscard]] std::vector<Range> end_batch();

@@ -11,6 +11,8 @@ namespace {
 constexpr Duration shortest_pause{1};
 constexpr Duration longest_pause{50};
 constexpr std::chrono::microseconds busy_call{500};
+// Each takes a kilobyte until it is committed.
+constexpr std::size_t most_moving_splits = 10'000;
 
 }  // namespace
 
@@ -106,11 +108,15 @@ bool SpoutTask::is_read(std::string_view field) const {
   return wanted.all || wanted.fields.contains(field);
 }
 
+void SpoutTask::look_at_committed(const std::function<void(const Positions&)>& look) const {
+  core_->stage().run.ledger().look(
+      [&](const LedgerState& state) { look(state.positions_of(info().component)); });
+}
+
 Positions SpoutTask::committed() const {
-  return core_->stage().run.ledger().look([&](const LedgerState& state) {
-    const auto found = state.positions.find(info().component);
-    return found == state.positions.end() ? Positions() : found->second;
-  });
+  Positions copy;
+  look_at_committed([&](const Positions& positions) { copy = positions; });
+  return copy;
 }
 
 std::optional<Position> SpoutTask::committed(std::string_view split) const {
@@ -132,8 +138,9 @@ SplitPtr SpoutTask::claim(std::string_view split) {
 }
 
 void SpoutTask::advance(const SplitPtr& split, Position to) {
-  if (splits_.batch_is_empty()) core_->stage().coordinator.note_activity();
+  if (splits_.moving() == 0) core_->stage().coordinator.note_activity();
   splits_.advance(split, std::move(to));
+  if (splits_.moving() >= most_moving_splits) request_commit({});
 }
 
 void SpoutTask::report_progress(std::uint64_t done, std::uint64_t total) {

@@ -74,7 +74,7 @@ class ContextOver : public Context {
   void reject(const Tuple& tuple, std::string_view reason) override { core_->reject(tuple, reason); }
   void report_error(std::string_view message) override { core_->report_error(message); }
   void count(std::string_view what, std::uint64_t amount) override { core_->count(what, amount); }
-  void request_commit(Duration delay) override { core_->stage().coordinator.request_commit(delay); }
+  void request_commit(Duration delay) override { core_->stage().coordinator.request_commit(batch(), delay); }
 
  protected:
   TaskCore* core_ = nullptr;

@@ -27,13 +27,22 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
+// Partitions that a sink has marked as complete, as they stood at entry `as_of`.
+struct Completion {
+  std::string sink;
+  std::uint64_t as_of = 0;
+  std::vector<std::string> partitions;
+};
+
 // One step of the ledger. It is valid only if each range starts at its split's position.
 struct Entry {
   enum class Kind {
-    commit,   // A batch, with its outputs.
-    start,    // New sources, or the first positions of splits.
-    reserve,  // A number taken from a counter, which is a split of the source with no name.
-    seek,     // A position moved on purpose.
+    commit,    // A batch, with its outputs.
+    start,     // New sources, or the first positions of splits.
+    reserve,   // A counter's next number, or text that all agree on: splits of the source with no name.
+    seek,      // A position moved on purpose.
+    refusal,   // A target has refused tuples of an earlier commit.
+    complete,  // Partitions were marked.
   };
 
   Kind kind = Kind::commit;
@@ -46,6 +55,35 @@ struct Entry {
   std::vector<Endpoint> sources;
   std::uint64_t records = 0;
   std::uint64_t rejected = 0;
+  std::map<std::string, Passage> passages;  // By sink.
+  std::optional<Completion> completion;
+};
+
+// An output with no final name is a batch in a journal.
+[[nodiscard]] inline bool is_journaled(const Output& output) { return output.name.empty(); }
+
+// Such a batch's place in the order in which its sink's target gets them.
+struct Turn {
+  std::uint64_t number = 0;  // Its entry.
+  std::uint64_t after = 0;   // The entry of the sink's batch before it; zero if there is none.
+  std::string run;
+  Output output;
+};
+
+// What the passages and completions of one sink add up to.
+struct SinkClock {
+  struct Reached {
+    std::int64_t time_ms = INT64_MIN;
+    std::int64_t seen_ms = 0;  // When a commit last had records of that split.
+  };
+  struct Unmarked {
+    std::int64_t end_ms = INT64_MIN;
+    std::uint64_t number = 0;  // The last entry with records of that partition.
+  };
+
+  std::map<std::string, Reached> splits;
+  std::map<std::string, Unmarked> partitions;
+  std::int64_t completed_until_ms = INT64_MIN;
 };
 
 // What the entries up to `number` add up to. A snapshot is one of these.
@@ -60,12 +98,24 @@ struct LedgerState {
   std::uint64_t seeks = 0;
   std::uint64_t last_batch = 0;
   std::int64_t last_commit_ms = 0;
+  // Those of `unfinished`, in order. All that are not applied yet are among them.
+  std::vector<Turn> turns;
+  std::map<std::string, std::uint64_t> last_turns;  // By sink.
+  std::map<std::string, SinkClock> clocks;          // By sink.
 
+  [[nodiscard]] const Positions& positions_of(std::string_view source) const;
   [[nodiscard]] std::optional<Position> position(std::string_view source, std::string_view split) const;
   // The first range that does not start at its split's position, if any.
   [[nodiscard]] const Range* find_conflict(const Entry& entry) const;
   void apply(const Entry& entry);
+  // Drops what is kept for a run until it is gone.
+  void forget_run(const std::string& run);
+  // Drops the times of splits that had been silent for days at the last commit, such as finished files.
+  void forget_silent_splits();
 };
+
+// The name, among the splits of the source with no name, of what `RunScope::agree` keeps.
+[[nodiscard]] inline std::string agreed_split(std::string_view name) { return "agreed " + std::string(name); }
 
 // What a run says of itself, so that anyone can retire it after the topology has changed.
 struct RunRecord {

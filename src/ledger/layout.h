@@ -24,6 +24,8 @@ class Layout {
   [[nodiscard]] std::string snapshots() const { return state_ / "snapshots"; }
   [[nodiscard]] std::string history() const { return state_ / "history"; }
   [[nodiscard]] std::string runs() const { return state_ / "runs"; }
+  [[nodiscard]] std::string journal() const { return state_ / "journal"; }
+  [[nodiscard]] std::string rejected() const { return state_ / "rejected"; }
   [[nodiscard]] std::string retiring() const { return state_ / "retiring"; }
 
   [[nodiscard]] std::string entry(std::uint64_t number) const;

@@ -65,11 +65,14 @@ LedgerState Ledger::snapshot(const std::function<std::set<std::string>()>& list_
   LedgerState taken = look([](const LedgerState& state) { return state; });
   const std::set<std::string> present = list_runs();
   const std::scoped_lock lock(store_mutex_, state_mutex_);
-  std::erase_if(taken.unfinished, [&](const auto& last_commit) {
-    const bool gone = !present.contains(last_commit.first);
-    if (gone) state_.unfinished.erase(last_commit.first);
-    return gone;
-  });
+  std::vector<std::string> gone;
+  for (const auto& [run, outputs] : taken.unfinished) {
+    if (!present.contains(run)) gone.push_back(run);
+  }
+  for (LedgerState* state : {&taken, &state_}) {
+    for (const std::string& run : gone) state->forget_run(run);
+    state->forget_silent_splits();
+  }
   return taken;
 }
 

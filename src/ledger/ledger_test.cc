@@ -43,13 +43,37 @@ TEST(LedgerFormat, ReadsVersion1) {
                            "\xff"
                            "a"),
             (Position{9, "d", 5}));
-  EXPECT_EQ(
-      encode(state),
+  const auto snapshot = decode<LedgerState>(
       R"({"last_batch":6,"last_commit_ms":4,"number":1,"positions":[["s",[[[255,97],{"detail":"d","offset":9,"time_ms":5}]]]],)"
       R"("records":2,"rejected":1,"seeks":0,"sources":[{"name":"s","options":[["brokers","b:1"]],"type":"kafka"}],)"
       R"("unfinished":[["r",[{"crc32c":7,"length":20,"name":"dt=1/f.txt","open":true,"records":2,"sink":"lake",)"
-      R"("staged":"1","visible":false}]]],"version":1})"
-      "\n");
+      R"("staged":"1","visible":false}]]],"version":1})",
+      "snapshot");
+  EXPECT_EQ(encode(snapshot), encode(state));
+}
+
+TEST(LedgerFormat, ReadsAndWritesVersion2) {
+  const std::string entry =
+      R"({"kind":"commit","run":"r","serial":3,"time_ms":4,"ranges":[],"outputs":[{"sink":"db","staged":"1",)"
+      R"("name":"","length":20,"crc32c":7,"records":2,"open":false,"visible":false}],"sources":[],"records":2,)"
+      R"("rejected":0,"batch":6,"passages":[["lake",{"splits":[["s\na",8]],"partitions":[["p",5],["q",9]]}]],)"
+      R"("completion":{"sink":"lake","as_of":1,"partitions":["p"]},"version":2})"
+      "\n";
+  const std::string output =
+      R"({"sink":"db","staged":"1","name":"","length":20,"crc32c":7,"records":2,"open":false,"visible":false})";
+  const std::string snapshot =
+      R"({"number":1,"positions":[],"sources":[],"unfinished":[["r",[)" + output +
+      R"(]]],"records":2,"rejected":0,"seeks":0,"last_batch":6,"last_commit_ms":4,)"
+      R"("turns":[{"number":1,"after":0,"run":"r","output":)" +
+      output +
+      R"(}],"last_turns":[["db",1]],"clocks":[["lake",{"splits":[["s\na",{"time_ms":8,"seen_ms":4}]],)"
+      R"("partitions":[["q",{"end_ms":9,"number":1}]],"completed_until_ms":5}]],"version":2})"
+      "\n";
+  LedgerState state;
+  state.apply(decode<Entry>(entry, "entry"));
+  EXPECT_EQ(encode(decode<Entry>(entry, "entry")), entry);
+  EXPECT_EQ(encode(state), snapshot);
+  EXPECT_EQ(encode(decode<LedgerState>(snapshot, "snapshot")), snapshot);
 }
 
 RC_GTEST_PROP(LedgerFormat, AnyBytesSurvive,
@@ -62,7 +86,7 @@ RC_GTEST_PROP(LedgerFormat, AnyBytesSurvive,
 TEST(LedgerFormat, NamesADamagedOrNewerFile) {
   EXPECT_ERROR(decode<Entry>(R"({"version":1,"kind":)", "/s/7.json"), failed, "/s/7.json is damaged");
   EXPECT_ERROR(decode<Entry>(R"({"version":1})", "/s/7.json"), failed, "/s/7.json is damaged");
-  EXPECT_ERROR(decode<Entry>(R"({"version":2})", "/s/7.json"), failed, "upgrade Outfall");
+  EXPECT_ERROR(decode<Entry>(R"({"version":3})", "/s/7.json"), failed, "upgrade Outfall");
 }
 
 TEST_F(LedgerTest, OnlyTheFirstOfTwoCommitsOfAStretchCounts) {
@@ -120,6 +144,15 @@ TEST_F(LedgerTest, ReservedNumbersAreUniqueAcrossRuns) {
   const std::vector numbers{first->reserve("n"), second->reserve("n"), first->reserve("n"),
                             second->reserve("m")};
   EXPECT_THAT(numbers, ElementsAre(1, 2, 3, 1));
+}
+
+TEST_F(LedgerTest, AgreedTextKeepsEveryRunsChange) {
+  const auto first = start();
+  const auto second = start();
+  EXPECT_EQ(first->agree("n", [](const std::string& text) { return text + 'a'; }), "a");
+  EXPECT_EQ(second->agree("n", [](const std::string& text) { return text + 'b'; }), "ab");
+  EXPECT_EQ(start()->agree("n", [](const std::string& text) { return text; }), "ab");
+  EXPECT_EQ(read_status(state_).state.number, 2);
 }
 
 TEST_F(LedgerTest, ASeekIsRecordedOnlyFromThePositionThatWasSeen) {

@@ -32,6 +32,16 @@ std::vector<Note> read_notes(Store& store, const std::string& directory) {
   return notes;
 }
 
+// Sorted.
+std::vector<std::string> others_alive(Run& self) {
+  const std::int64_t now_ms = self.confirm_alive();
+  std::vector<std::string> alive;
+  for (const FileInfo& run : self.layout().store().list(self.layout().runs())) {
+    if (run.name != self.id().run && looks_alive(run, now_ms)) alive.push_back(run.name);
+  }
+  return alive;
+}
+
 }  // namespace
 
 // In the order in which a run passes through them, so that one in passage is not missed.
@@ -46,11 +56,11 @@ bool looks_alive(const FileInfo& run, std::int64_t now_ms) {
   return is_alive_here(run.name).value_or(true) && Duration(now_ms - run.modified_ms) < heartbeat_timeout;
 }
 
-bool is_alone(Run& self) {
-  const std::int64_t now_ms = self.confirm_alive();
-  return std::ranges::none_of(self.layout().store().list(self.layout().runs()), [&](const FileInfo& run) {
-    return run.name != self.id().run && looks_alive(run, now_ms);
-  });
+bool is_alone(Run& self) { return others_alive(self).empty(); }
+
+bool is_first_alive(Run& self) {
+  const std::vector<std::string> others = others_alive(self);
+  return others.empty() || self.id().run < others.front();
 }
 
 std::vector<std::string> find_dead_runs(Run& self) {

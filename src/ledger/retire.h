@@ -16,6 +16,8 @@ namespace outfall {
 [[nodiscard]] bool looks_alive(const FileInfo& run, std::int64_t now_ms);
 
 [[nodiscard]] bool is_alone(Run& self);
+// Whether it comes first by name among those that look alive: for work that one worker can do for all.
+[[nodiscard]] bool is_first_alive(Run& self);
 
 // The other runs that look dead, and those whose retirement someone has begun.
 [[nodiscard]] std::vector<std::string> find_dead_runs(Run& self);

@@ -158,6 +158,18 @@ std::int64_t Run::reserve(std::string_view counter) {
   }
 }
 
+std::string Run::agree(std::string_view name,
+                       const std::function<std::string(const std::string& text)>& change) {
+  for (;;) {
+    Range range{.split = agreed_split(name)};
+    range.from = ledger_.look([&](const LedgerState& state) { return state.position("", range.split); });
+    const Position known = range.from.value_or(Position());
+    range.to = {known.offset + 1, change(known.detail)};
+    if (range.to.detail == known.detail || try_append({.kind = Entry::Kind::reserve, .ranges = {range}}))
+      return range.to.detail;
+  }
+}
+
 void Run::note(const Note& note) { place(note_path(note.staged), encode(note)); }
 
 void Run::refresh() {

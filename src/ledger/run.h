@@ -42,6 +42,8 @@ class Run final : public RunScope {
   [[nodiscard]] bool try_append(Entry entry);
   std::int64_t reserve(std::string_view counter) override;
   void note(const Note& note) override;
+  std::string agree(std::string_view name,
+                    const std::function<std::string(const std::string& text)>& change) override;
 
   // Reads the ledger to its end.
   void refresh();

@@ -13,6 +13,35 @@
 namespace outfall {
 namespace {
 
+void run_on(std::string_view option, std::vector<std::string> argv, const std::string& url,
+            const std::string& path) {
+  constexpr int tries = 3;
+  constexpr std::chrono::minutes time_limit{5};
+  // Most programs take a path, and no file: URL.
+  argv.push_back(url.starts_with("file:") ? path : url);
+  for (int attempt = 1;; ++attempt) {
+    const std::string failure = run_command(argv, time_limit);
+    if (failure.empty()) return;
+    if (attempt == tries) {
+      fail(Error::Kind::failed, "the {} command '{}' {} for {}; the next start runs it again", option,
+           argv[0], failure, url);
+    }
+    std::this_thread::sleep_for(attempt * Duration(500));
+  }
+}
+
+std::optional<SuccessFile> read_success_file(const Setting& given) {
+  constexpr Duration least_default_idle = std::chrono::seconds(5);
+  const bool is_map = given.kind == Setting::Kind::map;
+  if (!is_map && !given.flag()) return {};
+  const Setting options =
+      apply_options(is_map ? given : Setting(), {{.name = "after", .fallback = "5m"}, {"idle"}, {"command"}});
+  const Duration after = options["after"].duration();
+  return SuccessFile{
+      {after, options["idle"] ? options["idle"].period() : std::max(after, least_default_idle)},
+      options["command"].texts()};
+}
+
 class LogAction final : public RotationAction {
  public:
   void run(PublishedFile& file) const override {
@@ -56,22 +85,8 @@ class CommandAction final : public RotationAction {
   }
 
   void run(PublishedFile& file) const override {
-    constexpr int tries = 3;
-    constexpr std::chrono::minutes time_limit{5};
     // A repeat after a crash may find that a later action, or the command itself, has taken the file away.
-    if (!store_->stat(file.path)) return;
-    std::vector<std::string> argv = argv_;
-    // Most programs take a path, and no file: URL.
-    argv.push_back(file.url.starts_with("file:") ? file.path : file.url);
-    for (int attempt = 1;; ++attempt) {
-      const std::string failure = run_command(argv, time_limit);
-      if (failure.empty()) return;
-      if (attempt == tries) {
-        fail(Error::Kind::failed, "the on_rotate command '{}' {} for {}; the next start runs it again",
-             argv[0], failure, file.url);
-      }
-      std::this_thread::sleep_for(attempt * Duration(500));
-    }
+    if (store_->stat(file.path)) run_on("on_rotate", argv_, file.url, file.path);
   }
 
  private:
@@ -93,21 +108,13 @@ Setting spell_out(const Setting& item, const Registry& registry) {
 
 }  // namespace
 
-void move_once(Store& store, const std::string& from, const std::string& to) {
-  for (bool made_parent = false;; made_parent = true) {
-    try {
-      return store.rename(from, to);
-    } catch (const Error& error) {
-      if (error.kind() != Error::Kind::not_found && error.kind() != Error::Kind::exists) throw;
-      if (!store.stat(from)) return;
-      if (error.kind() == Error::Kind::exists) {
-        fail(Error::Kind::failed, "cannot publish {}: that name is taken; move the file that has it away",
-             store.url(to));
-      }
-      if (made_parent) throw;
-    }
-    store.make_directories(parent_of(to));
-  }
+void SuccessFile::write(const Location& partition) const {
+  const std::string marker = partition / "_SUCCESS";
+  partition.store->remove(marker);  // So that a renewed one has a new time.
+  // Another worker may be writing it too, and a user may have removed the partition.
+  const auto create = [&] { unless(Error::Kind::exists, [&] { write_file(*partition.store, marker, ""); }); };
+  if (unless(Error::Kind::not_found, create) && !command.empty())
+    run_on("success_file", command, partition.url(), partition.path);
 }
 
 Location destination_of(const Setting& sink) {
@@ -115,12 +122,15 @@ Location destination_of(const Setting& sink) {
 }
 
 Actions choose_actions(const Setting& sink, const Registry& registry, std::string index_suffix) {
-  Actions actions{.index_suffix = std::move(index_suffix)};
+  Actions actions{.index_suffix = std::move(index_suffix),
+                  .success = read_success_file(sink["success_file"])};
   for (const Setting& item : sink["on_rotate"].list()) {
     const Chosen action(registry.actions, spell_out(item, registry), sink);
     actions.list.emplace_back(action.name(), action.share());
     const std::string url = action.sample().target();
     if (url.empty()) continue;
+    if (actions.success)
+      item.refuse("would empty the partitions that `success_file` marks; use one or the other");
     if (std::ranges::count(actions.move_targets, url, &Location::url) > 0)
       item.refuse("is where the files already are");
     actions.move_targets.push_back(open_store(url, {sink["user"].value}));

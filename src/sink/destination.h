@@ -27,6 +27,12 @@ class FileDestination final : public Destination {
   void recover(const RunId& run, std::span<const Output> outputs, std::span<const Note> notes) override;
   void discard(const RunId& run) override;
   void announce(std::span<const Output> outputs) override;
+  [[nodiscard]] std::optional<CompletionRule> completion_rule() const override {
+    return actions_.success ? std::optional(actions_.success->rule) : std::nullopt;
+  }
+  void complete(const std::string& partition) override {
+    actions_.success.value().write({root_.store, root_ / partition});
+  }
 
   // How many files are worked on at once. One makes the order of calls to the store repeatable.
   int width = 16;

@@ -6,9 +6,7 @@ namespace outfall {
 namespace {
 
 std::optional<Duration> read_period(const Setting& setting) {
-  if (!setting) return {};
-  if (setting.duration() == Duration(0)) setting.refuse("must be at least 1ms; leave it out to turn it off");
-  return setting.duration();
+  return setting ? std::optional(setting.period()) : std::nullopt;
 }
 
 class SyncLimits final : public SyncPolicy {

@@ -48,6 +48,7 @@ class FileSink final : public Operator {
     return options_.sync ? std::min(every, commit_every_with_sync) : every;
   }
 
+  [[nodiscard]] bool commits_end_files() const override { return !options_.files_can_outlive_commits(); }
   [[nodiscard]] Destination* destination() override { return &destination_; }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {

@@ -16,6 +16,9 @@ class TemplatePartitioner final : public Partitioner {
   explicit TemplatePartitioner(PathTemplate path);
 
   std::string_view partition(const Tuple& tuple, std::int64_t time_ms) override;
+  [[nodiscard]] std::optional<std::int64_t> end_ms(std::int64_t time_ms) const override {
+    return template_.end_ms(time_ms);
+  }
   [[nodiscard]] Reads reads() const override {
     return {{template_.variables.begin(), template_.variables.end()}};
   }

@@ -75,4 +75,26 @@ std::int64_t PathTemplate::granule_ms() const {
   return all.find("%M") == std::string::npos && zone == cctz::utc_time_zone() ? 3'600'000 : 60'000;
 }
 
+std::optional<std::int64_t> PathTemplate::end_ms(std::int64_t time_ms) const {
+  constexpr std::int64_t second = 1000;
+  constexpr std::int64_t longest_partition = std::int64_t{1} << 26;  // Two years, in seconds.
+  const std::vector<std::string> present = texts_at(time_ms);
+  const auto is_within = [&](std::int64_t seconds) { return texts_at(seconds * second) == present; };
+
+  // A step that doubles cannot jump a whole cycle, such as that of %H.
+  std::int64_t inside = time_ms / second - (time_ms % second < 0 ? 1 : 0);
+  std::int64_t step = 1;
+  for (; is_within(inside + step); step *= 2) {
+    if (step == longest_partition) return {};
+  }
+  for (std::int64_t outside = inside + step; outside - inside > 1;) {
+    const std::int64_t middle = inside + (outside - inside) / 2;
+    (is_within(middle) ? inside : outside) = middle;
+  }
+  // Where the clocks go back, its last second may come again.
+  const cctz::time_point<cctz::seconds> last{cctz::seconds(inside)};
+  const std::int64_t again = zone.lookup(cctz::convert(last, zone)).post.time_since_epoch().count();
+  return ((is_within(again) ? again : inside) + 1) * second;
+}
+
 }  // namespace outfall

@@ -3,6 +3,7 @@
 #include <cctz/time_zone.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct PathTemplate {
   [[nodiscard]] std::vector<std::string> texts_at(std::int64_t time_ms) const;
   // `texts_at` stays the same from one multiple of this to the next.
   [[nodiscard]] std::int64_t granule_ms() const;
+  // When `texts_at` moves on from what it is at that time. Empty if it never does.
+  [[nodiscard]] std::optional<std::int64_t> end_ms(std::int64_t time_ms) const;
 };
 
 }  // namespace outfall

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/times.h"
 #include "sink/path_template.h"
 
 namespace outfall {
@@ -97,6 +98,8 @@ std::vector<Option> SinkOptions::declare() {
       {"on_rotate", Shape::maps, "",
        "What to do with each published file: log, move=URL or {command: [argv...]}, which gets its path or "
        "URL last"},
+      {"success_file", Shape::map, "off",
+       "Writes _SUCCESS in each partition once it is complete: on, or any of after (5m), idle and command"},
       {"max_open_files", Shape::text, "32",
        "Files that one task streams at once; further partitions wait in a spill file"},
   };
@@ -125,6 +128,8 @@ SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
         "readers would take it for a {0} file; set the codec to {0}, or change the ending", implied->name));
   }
   actions = choose_actions(options, registry, codec ? codec->index_suffix() : "");
+  if (actions.success && !(partition && partition->sample().end_ms(now_ms())))
+    options["success_file"].refuse("needs a `partition` by time, such as hour or day");
 }
 
 void SinkOptions::choose_codec(const Setting& options) {

@@ -29,21 +29,25 @@ SinkTask::SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& forma
       partitioner_(options.partition ? options.partition->for_task(context) : nullptr),
       time_(options.time),
       namer_(options, format_->extension(), destination, context),
-      files_(options, context, destination, compressing, writing) {}
+      files_(options, context, destination, compressing, writing) {
+  if (options.actions.success) clock_.emplace(context, *partitioner_);
+}
 
 void SinkTask::execute(const Block& input) {
   const Clock::time_point now = Clock::now();
   const std::int64_t arrival_ms = now_ms();
+  if (clock_) clock_->begin_block();
   for (std::size_t row = 0, rows = input.size(); row < rows; ++row) {
     const Tuple tuple = input[row];
     std::string_view partition;
+    std::int64_t time_ms = 0;
     try {
-      if (partitioner_) partition = partitioner_->partition(tuple, time_.of(tuple, arrival_ms));
+      if (partitioner_) partition = partitioner_->partition(tuple, time_ms = time_.of(tuple, arrival_ms));
     } catch (const Failure& failure) {
       reject(tuple, failure);
       continue;
     }
-    write(tuple, files_.file_of(partition), now);
+    if (write(tuple, files_.file_of(partition), now) && clock_) clock_->note(tuple, partition, time_ms);
   }
 }
 
@@ -63,12 +67,13 @@ inline bool SinkTask::append(const Tuple& tuple, OpenFile& file) try {
   return false;
 }
 
-void SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) {
+bool SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) {
   const std::size_t old_size = file.chunk.size();
   const std::size_t old_capacity = file.chunk.capacity();
   if (!append(tuple, file)) [[unlikely]] {
     file.chunk.resize(old_size);
-    return files_.grew(file, 0, old_capacity);
+    files_.grew(file, 0, old_capacity);
+    return false;
   }
 
   FileProgress& progress = file.progress;
@@ -90,6 +95,7 @@ void SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) 
   } else if (sync_ != nullptr && sync_->due(progress)) {
     files_.show(file);
   }
+  return true;
 }
 
 void SinkTask::wake_for(const OpenFile& file, Clock::time_point earliest) {
@@ -122,6 +128,7 @@ void SinkTask::wake() {
 }
 
 void SinkTask::finish_batch(const Boundary& boundary) {
+  if (clock_) clock_->finish_batch();
   const bool close_all = boundary.cause == Boundary::Cause::last ||
                          (boundary.cause == Boundary::Cause::scheduled && rotation_->rotates_with_commits());
   context_.stage([pending = files_.end_batch(close_all), sink = "'" + context_.info().component + "'"] {

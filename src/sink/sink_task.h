@@ -4,6 +4,7 @@
 #include "sink/file_namer.h"
 #include "sink/file_policies.h"
 #include "sink/open_files.h"
+#include "sink/partition_clock.h"
 
 namespace outfall {
 
@@ -18,7 +19,8 @@ class SinkTask final : public BlockBolt {
   void finish_batch(const Boundary& boundary) override;
 
  private:
-  void write(const Tuple& tuple, OpenFile& file, Clock::time_point now);
+  // False if the tuple was skipped or rejected.
+  bool write(const Tuple& tuple, OpenFile& file, Clock::time_point now);
   bool append(const Tuple& tuple, OpenFile& file);
   void reject(const Tuple& tuple, const Failure& failure);
   [[nodiscard]] bool rotation_due(const FileProgress& file) const {
@@ -34,6 +36,7 @@ class SinkTask final : public BlockBolt {
   std::unique_ptr<RecordFormat> format_;
   std::unique_ptr<Partitioner> partitioner_;
   RecordTime time_;
+  std::optional<PartitionClock> clock_;
   FileNamer namer_;
   OpenFiles files_;
 };

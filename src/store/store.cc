@@ -68,6 +68,23 @@ std::vector<FileInfo> list_if_present(Store& store, const std::string& directory
   return entries;
 }
 
+void move_once(Store& store, const std::string& from, const std::string& to) {
+  for (bool made_parent = false;; made_parent = true) {
+    try {
+      return store.rename(from, to);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::not_found && error.kind() != Error::Kind::exists) throw;
+      if (!store.stat(from)) return;
+      if (error.kind() == Error::Kind::exists) {
+        fail(Error::Kind::failed, "cannot publish {}: that name is taken; move the file that has it away",
+             store.url(to));
+      }
+      if (made_parent) throw;
+    }
+    store.make_directories(parent_of(to));
+  }
+}
+
 std::string parent_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   return std::string(slash == 0 || slash == std::string_view::npos ? "/" : path.substr(0, slash));

@@ -98,6 +98,9 @@ struct StoreOptions {
 void write_file(Store& store, const std::string& path, std::string_view contents);
 // Like `list`, but a missing directory is empty.
 [[nodiscard]] std::vector<FileInfo> list_if_present(Store& store, const std::string& directory);
+// A rename that makes the target's directory, and that is done if the source is gone. A taken name is an
+// error, since nothing published is ever overwritten.
+void move_once(Store& store, const std::string& from, const std::string& to);
 [[nodiscard]] std::string parent_of(std::string_view path);
 // As Hadoop's readers see it: the name starts with a dot or an underscore.
 [[nodiscard]] bool is_hidden(std::string_view name);

@@ -65,9 +65,8 @@ Options read_options(const Setting& given, const Registry& registry) {
                   .root = location_of(given["url"], user),
                   .match = given["match"] ? given["match"].text() : "",
                   .watch = given["watch"].flag(),
-                  .poll = given["poll"].duration(),
+                  .poll = given["poll"].period(),
                   .max_record = given["max_record"].size()};
-  if (options.poll == Duration::zero()) given["poll"].refuse("must be above zero");
   if (options.max_record > 1 << 30) given["max_record"].refuse("is at most 1GB");
   read_ready(given["ready"], options);
   read_after(given["after"], user, options);

@@ -59,9 +59,8 @@ std::vector<Option> ShellOptions::declare() {
 }
 
 ShellOptions::ShellOptions(const Setting& options)
-    : program{options["command"].texts(), read_directory(options)}, timeout(options["timeout"].duration()) {
+    : program{options["command"].texts(), read_directory(options)}, timeout(options["timeout"].period()) {
   if (program.argv.empty()) options["command"].refuse("needs a program");
-  if (timeout == Duration::zero()) options["timeout"].refuse("must be at least 1ms");
   for (const Setting& variable : options["env"].entries()) {
     if (variable.key.find('=') != std::string::npos) variable.refuse("a variable's name cannot hold '='");
     program.env[variable.key] = variable.text();
