@@ -24,6 +24,7 @@ endfunction()
 outfall_precompiled(outfall_standard_headers)
 if(OUTFALL_TESTS)
   outfall_precompiled(outfall_test_headers <gmock/gmock.h> <gtest/gtest.h> <random> <rapidcheck/gtest.h>)
+  target_link_libraries(outfall_test_headers PRIVATE GTest::gmock rapidcheck)
   target_compile_options(outfall_test_headers PRIVATE -O0)
 endif()
 
@@ -61,7 +62,7 @@ function(outfall_part name)
     target_link_libraries(${name}_test PRIVATE
       outfall_${name} ${PART_USES} ${PART_TESTS_USE} GTest::gmock GTest::gtest_main rapidcheck)
     # Tests spend their time in the code under test; optimising them only slows the build.
-    target_compile_options(${name}_test PRIVATE -O0)
+    target_compile_options(${name}_test PRIVATE -O0 -fPIC)
     target_precompile_headers(${name}_test REUSE_FROM outfall_test_headers)
     add_test(NAME ${name} COMMAND ${name}_test)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=20270102")
