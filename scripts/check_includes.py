@@ -18,10 +18,11 @@ MAY_USE = {
     "format": set(),
     "codec": set(),
     "config": set(),
+    "mysql": set(),
     "ledger": {"store"},
     "engine": {"ledger", "store"},
     "sink": {"store", "format", "codec"},
-    "connectors": {"store", "format", "codec"},
+    "connectors": {"store", "format", "codec", "mysql"},
     "library": {"store", "codec", "config", "engine", "sink", "connectors"},
     "cli": {"store", "codec", "config", "ledger", "engine", "library"},
 }
