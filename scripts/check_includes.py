@@ -15,6 +15,7 @@ MAY_USE = {
     "api": set(),
     "components": set(),
     "store": set(),
+    "redis": set(),
     "format": set(),
     "codec": set(),
     "config": set(),
@@ -22,7 +23,7 @@ MAY_USE = {
     "ledger": {"store"},
     "engine": {"ledger", "store"},
     "sink": {"store", "format", "codec"},
-    "connectors": {"store", "format", "codec", "mysql"},
+    "connectors": {"store", "redis", "format", "codec", "mysql"},
     "library": {"store", "codec", "config", "engine", "sink", "connectors"},
     "cli": {"store", "codec", "config", "ledger", "engine", "library"},
 }
