@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "base/server_url.h"
 #include "base/text.h"
 #include "outfall/log.h"
 
@@ -19,33 +19,6 @@ bool looks_secret(std::string_view name) {
       "secret_key", "api_key", "access_key", "_pass",  "credentials", "jaas.config", "oauthbearer.config"};
   const std::string lower = lower_case(name);
   return std::ranges::any_of(endings, [&](const char* ending) { return lower.ends_with(ending); });
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string result;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char* digits = text.data() + at + 1;
-    unsigned char byte = text[at];
-    unsigned char escaped = 0;
-    if (byte == '%' && at + 2 < text.size() &&
-        std::from_chars(digits, digits + 2, escaped, 16).ptr == digits + 2) {
-      byte = escaped;
-      at += 2;
-    }
-    result += static_cast<char>(byte);
-  }
-  return result;
-}
-
-// `rest` is what follows "://". People leave a password's @ and / unescaped, so it ends at the last @ of
-// the authority, or failing that of the whole URL, unless the authority is plainly HOST:PORT.
-std::string_view password_in(std::string_view rest) {
-  const std::string_view authority = rest.substr(0, rest.find('/'));
-  const std::size_t colon = authority.find(':');
-  if (colon == npos) return {};
-  std::size_t end = authority.rfind('@');
-  if (end == npos && !parse_integer(authority.substr(authority.rfind(':') + 1))) end = rest.rfind('@');
-  return end == npos || end < colon ? std::string_view() : rest.substr(colon + 1, end - colon - 1);
 }
 
 }  // namespace
