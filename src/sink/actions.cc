@@ -6,8 +6,8 @@
 #include "base/command.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "format/chosen.h"
 #include "outfall/log.h"
-#include "sink/chosen.h"
 #include "store/url_option.h"
 
 namespace outfall {

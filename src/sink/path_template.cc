@@ -28,30 +28,19 @@ cctz::time_zone zone_of(const Setting& sink) {
 }
 
 PathTemplate::PathTemplate(const Setting& setting, std::string_view text, cctz::time_zone zone)
-    : texts(1), zone(zone) {
+    : Template(setting, text), zone(zone) {
   for (const std::string& part : split(text, '/')) {
     if (part.empty()) setting.refuse(fmt::format("'{}' must be a relative path with no empty part", text));
     if (is_hidden(part))
       setting.refuse(fmt::format("Hadoop's readers would skip '{}', as its name is hidden", part));
   }
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '{') {
-      const std::size_t end = text.find('}', at);
-      if (end == std::string_view::npos)
-        setting.refuse(fmt::format("'{}' has a {{ that is never closed", text));
-      variables.emplace_back(trim(text.substr(at + 1, end - at - 1)));
-      texts.emplace_back();
-      at = end;
-    } else if (c == ':' || static_cast<unsigned char>(c) < ' ') {
+  for (const std::string& piece : texts) {
+    if (std::ranges::any_of(piece, [](unsigned char c) { return c == ':' || c < ' '; }))
       setting.refuse("a name in HDFS cannot hold a colon or a control character");
-    } else if (c != '%') {
-      texts.back() += c;
-    } else if (at + 1 < text.size() && time_escapes.find(text[at + 1]) != std::string_view::npos) {
-      texts.back() += text.substr(at++, 2);
-    } else {
+    for (std::size_t at = piece.find('%'); at != std::string::npos; at = piece.find('%', at + 2)) {
+      if (time_escapes.find(piece[at + 1]) != std::string_view::npos) continue;
       setting.refuse(
-          fmt::format("unknown time escape '{}'; % takes one of {}", text.substr(at, 2), time_escapes));
+          fmt::format("unknown time escape '{}'; % takes one of {}", piece.substr(at, 2), time_escapes));
     }
   }
 }

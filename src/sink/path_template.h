@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "outfall/options.h"
+#include "format/template.h"
 
 namespace outfall {
 
@@ -18,10 +18,7 @@ inline constexpr std::size_t longest_name = 255;
 [[nodiscard]] cctz::time_zone zone_of(const Setting& sink);
 
 // Text with {variables} and time escapes, for a partition or a file name.
-struct PathTemplate {
-  // Always one more than there are variables, each of which stands between two of these.
-  std::vector<std::string> texts;
-  std::vector<std::string> variables;
+struct PathTemplate : Template {
   cctz::time_zone zone;
 
   // Refuses what would not make a visible, relative path that HDFS takes.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "format/chosen.h"
 #include "sink/actions.h"
-#include "sink/chosen.h"
 #include "sink/record_time.h"
 #include "store/store.h"
 

@@ -1,4 +1,4 @@
-#include "sink/chosen.h"
+#include "format/chosen.h"
 
 namespace outfall {
 
