@@ -21,7 +21,7 @@ need_build_tools() {
     libisal-dev libdeflate-dev libzstd-dev libsnappy-dev liblz4-dev libbz2-dev liblzo2-dev \
     libyaml-cpp-dev libpugixml-dev libre2-dev libcctz-dev libcli11-dev libspdlog-dev libfmt-dev \
     nlohmann-json3-dev libsimdjson-dev libxxhash-dev libssl-dev \
-    libcurl4-openssl-dev libarchive-dev libicu-dev libhiredis-dev libmariadb-dev libpq-dev libsqlite3-dev
+    libcurl4-openssl-dev libarchive-dev liblzma-dev libicu-dev libhiredis-dev libmariadb-dev libpq-dev libsqlite3-dev
 }
 
 need_test_libraries() {

@@ -70,12 +70,19 @@ class BlockBolt {
   virtual void finish_batch(const Boundary& /*boundary*/) {}
 };
 
+// Given whole lines that start with a row, and the place of the first line break: the place of the break that
+// ends the row, or the text's size. If `more_to_come`, it may be `npos`, to be asked again with more lines.
+using RowEnd = std::function<std::size_t(std::string_view text, std::size_t line_end, bool more_to_come)>;
+// For the file with this `Split::head`. The result is empty if each line is a row.
+using RowsOfFile = std::function<RowEnd(const std::shared_ptr<const std::string>& head)>;
+
 // What a bolt reads of its input. A field that nothing reads may be left null, and a record that names its
 // own fields, as JSON does, is given those that are asked for.
 struct Reads {
   std::set<std::string, std::less<>> fields;
   bool all = false;
   bool passes_on = false;  // Its tuples are its input's, so what later bolts read counts too.
+  RowsOfFile rows;         // Set by a parser of tables, whose files have headers.
 };
 
 // A bolt component: checked options, from which tasks are made. Making one touches no server.

@@ -13,6 +13,8 @@
 
 namespace outfall {
 
+struct Reads;
+
 // How far a split has been read.
 struct Position {
   std::int64_t offset = 0;   // The first thing not yet read.
@@ -30,17 +32,24 @@ class Split {
  public:
   Split(std::string source, std::string name, std::optional<Position> position)
       : source_(std::move(source)), name_(std::move(name)), position_(std::move(position)) {}
+  // Only for the origins of records, and never advanced: one file of a split, which may be an archive.
+  Split(const Split& whole, std::string name, std::shared_ptr<const std::string> head)
+      : source_(whole.source_), name_(std::move(name)), head_(std::move(head)) {}
 
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   // After all that this task has emitted from it. Empty if it has never been read.
   [[nodiscard]] const std::optional<Position>& position() const { return position_; }
+  // If `Reads::rows` asks for it: the file's first lines, wherever reading began. Its last byte is the one
+  // that ends the file's lines, LF or CR.
+  [[nodiscard]] const std::shared_ptr<const std::string>& head() const { return head_; }
 
  private:
   friend class SplitTracker;
   std::string source_;
   std::string name_;
   std::optional<Position> position_;
+  std::shared_ptr<const std::string> head_;
 };
 
 using SplitPtr = std::shared_ptr<Split>;
@@ -133,6 +142,8 @@ class Source {
   [[nodiscard]] virtual std::vector<Stream> streams() const = 0;
   [[nodiscard]] virtual Address address() const = 0;
   [[nodiscard]] virtual int default_parallelism() const { return 1; }
+  // Before any task is made: what each will have, and what is read of its tuples.
+  virtual void prepare(const TaskInfo& /*each_task*/, const Reads& /*wanted*/) {}
   [[nodiscard]] virtual std::unique_ptr<Spout> make_task() = 0;
 
   // Tries each address and permission, and changes nothing.

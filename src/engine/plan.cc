@@ -49,6 +49,7 @@ void add_wanted(const Topology& topology, const std::string& name, std::set<std:
       wanted.fields.merge(reads.fields);
       wanted.fields.insert(input.fields.begin(), input.fields.end());
       wanted.all = wanted.all || reads.all || input.grouping == Grouping::custom;
+      if (!wanted.rows) wanted.rows = reads.rows;
       if (reads.passes_on) add_wanted(topology, bolt.name, seen, wanted);
     }
   }
@@ -106,7 +107,9 @@ void add_spout(const Topology& topology, const SpoutSpec& spout, std::deque<Node
   set_streams(parser, spout.parser->streams({&input, 1}, parser.wanted));
   // Fields such as `topic` are passed on beside the parsed ones.
   node.wanted.all = false;
-  node.wanted.fields.merge(spout.parser->reads().fields);
+  Reads parsed = spout.parser->reads();
+  node.wanted.fields.merge(parsed.fields);
+  node.wanted.rows = parsed.rows;
 } catch (const Error& error) {
   fail(error.kind(), "spout '{}': {}", spout.name, error.what());
 }
@@ -271,6 +274,7 @@ Plan::Plan(const Topology& topology, const Journal::Host& host)
     node.info.commit_every = commit_every;
     node.info.retries = topology.retries;
     node.info.message_timeout = topology.message_timeout;
+    if (node.source) node.source->prepare(node.info, node.wanted);
     // Long enough for a tuple to use up its tries, and then for the batch to be finished.
     if (node.op && node.op->follows_batches())
       batch_timeout = (topology.retries + 2) * topology.message_timeout;

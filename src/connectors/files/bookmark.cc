@@ -14,11 +14,11 @@ std::optional<Bookmark> Bookmark::of(const std::optional<Position>& position) {
   std::istringstream text(position->detail);
   text >> stage >> mark.renamed >> mark.file.size >> mark.file.modified_ms >> mark.lines >> mark.unended >>
       mark.crc >> mark.tail_crc >> std::ws;
-  if (!std::getline(text, mark.file.id) || stage > static_cast<unsigned>(Stage::spent) ||
-      mark.unended > mark.offset) {
+  if (!text || stage > static_cast<unsigned>(Stage::spent) || mark.unended > mark.offset) {
     fail(Error::Kind::failed, "'{}' in the ledger is no position in a file: use a state of this spout's own",
          position->detail);
   }
+  std::getline(text, mark.file.id);  // Empty in a store that has no ids.
   mark.stage = static_cast<Stage>(stage);
   return mark;
 }

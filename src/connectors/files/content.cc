@@ -29,7 +29,7 @@ Content::Content(const Options& options, const ListedFile& file, std::uint64_t o
     : stored_offset_(offset) {
   Store& store = *options.root.store;
   reader_ = std::make_unique<CountingReader>(store.open(file.path, offset), stored_offset_);
-  if (const auto now = store.stat(file.path); !now || now->id != file.info.id) {
+  if (!file.info.id.empty() && store.stat(file.path).value_or(FileInfo()).id != file.info.id) {
     fail(Error::Kind::not_found, "{} was replaced a moment ago", file.url);
   }
   if (const CodecType* codec = options.registry->codec_of_file(file.info.name)) {

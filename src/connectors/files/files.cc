@@ -66,7 +66,8 @@ Options read_options(const Setting& given, const Registry& registry) {
                   .match = given["match"] ? given["match"].text() : "",
                   .watch = given["watch"].flag(),
                   .poll = given["poll"].period(),
-                  .max_record = given["max_record"].size()};
+                  .max_record = given["max_record"].size(),
+                  .content = ContentOptions::read(given)};
   if (options.max_record > 1 << 30) given["max_record"].refuse("is at most 1GB");
   read_ready(given["ready"], options);
   read_after(given["after"], user, options);
@@ -86,6 +87,11 @@ class FilesSource final : public Source {
     if (const std::string user = store().user(); !user.empty()) address.options["user"] = user;
     if (!options().match.empty()) address.options["match"] = options().match;
     return address;
+  }
+
+  void prepare(const TaskInfo& each_task, const Reads& wanted) override {
+    shared_->options.content.memory = each_task.memory;
+    shared_->options.content.rows = wanted.rows;
   }
 
   [[nodiscard]] std::unique_ptr<Spout> make_task() override { return make_spout(shared_); }
@@ -143,7 +149,7 @@ std::optional<Setting> options_of_url(std::string_view url) {
 void register_files_spout(Registry& registry) {
   registry.spouts.push_back({.name = "files",
                              .help = "The lines of local or HDFS files, plain or compressed",
-                             .options = files::declared_options(),
+                             .options = files::ContentOptions::declare_after(files::declared_options()),
                              .make =
                                  [](const Setting& options, const Registry& known) {
                                    return std::make_shared<files::FilesSource>(

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "connectors/files/content_options.h"
 #include "outfall/registry.h"
 #include "store/store.h"
 
@@ -20,6 +21,7 @@ struct Options {
   bool takes_away = false;  // Whether a file is deleted or moved once it has landed.
   std::string move_to;      // A path in the root's store; empty to delete.
   std::size_t max_record = 0;
+  ContentOptions content;
 };
 
 }  // namespace outfall::files

@@ -1,0 +1,20 @@
+#include "connectors/files/content_options.h"
+
+namespace outfall::files {
+
+std::vector<Option> ContentOptions::declare_after(std::vector<Option> others) {
+  others.push_back({.name = "encoding",
+                    .help = "The files' text encoding, such as GBK, UTF-16 or Latin-1, to convert to UTF-8; "
+                            "by default bytes stay as they are"});
+  others.push_back({.name = "max_expansion",
+                    .fallback = "200",
+                    .help = "How many times its size a compressed file may expand to, once past 512 MB"});
+  return others;
+}
+
+ContentOptions ContentOptions::read(const Setting& given) {
+  return {.encoding = given["encoding"] ? given["encoding"].text() : "",
+          .max_expansion = static_cast<std::uint64_t>(given["max_expansion"].integer(1))};
+}
+
+}  // namespace outfall::files
