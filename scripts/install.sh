@@ -1,18 +1,49 @@
 # shellcheck shell=bash
 # Functions that install what is missing, and nothing else. They print only to standard error.
 
+system_apt() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 "$@"
+}
+
 need_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   for package; do
     [[ $(dpkg-query -W -f '<${db:Status-Status}>' "$package" 2>/dev/null) == *'<installed>'* ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
-  "${apt[@]}" update >&2
-  "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
+  system_apt update >&2
+  system_apt install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Unpacks packages under build/packages, and installs only the libraries that they load.
+# Installing a server's package would start a service that listens on every interface.
+need_unpacked() {
+  local package missing=() libraries=() needs=build/packages/needs
+  for package; do [[ -f $needs/$package ]] || missing+=("$package"); done
+  if ((${#missing[@]})); then
+    echo "Unpacking ${missing[*]}" >&2
+    system_apt update >&2
+    mkdir -p $needs
+  fi
+  for package in "${missing[@]}"; do
+    local download real=$package
+    # PostgreSQL's packages have the version in their names.
+    [[ $package != postgresql* ]] ||
+      real=$(apt-cache depends "$package" | grep -om1 "$package-[0-9]\+")
+    download=$(mktemp -d)
+    (cd "$download" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$real" >&2)
+    dpkg-deb --fsys-tarfile "$download"/*.deb | tar -x -C build/packages/
+    # LLVM is large, and serves only PostgreSQL's compiler of queries.
+    dpkg-deb --field "$download"/*.deb Depends | tr , '\n' |
+      awk '$1 ~ /^lib/ && $1 !~ /^libllvm|-perl$/ { print $1 }' >"$needs/$package"
+    rm -r "$download"
+  done
+  for package; do mapfile -t -O ${#libraries[@]} libraries <"$needs/$package"; done
+  need_packages "${libraries[@]}"
 }
 
 need_build_tools() {
@@ -39,8 +70,34 @@ need_java() {
   local packages=()
   command -v javac >/dev/null || packages+=(default-jdk-headless)
   command -v mvn >/dev/null || packages+=(maven)
-  command -v python3 >/dev/null || packages+=(python3)
   need_packages "${packages[@]}"
+}
+
+need_system_python() {
+  command -v python3 >/dev/null || need_packages python3
+}
+
+# What these servers of `./dev up` run on.
+need_servers() {
+  local server unpacked=()
+  need_system_python
+  for server; do
+    case $server in
+      hdfs | kafka) need_java ;;
+      mariadb) unpacked+=(mariadb-server-core mariadb-client-core) ;;
+      postgres) unpacked+=(postgresql postgresql-client) ;;
+      redis) unpacked+=(redis-server redis-tools) ;;
+      ftp)
+        need_packages gcc libc6-dev openssl libnss-wrapper libfakechroot
+        unpacked+=(vsftpd pure-ftpd)
+        ;;
+      sftp)
+        need_packages openssh-client openssl libnss-wrapper
+        unpacked+=(openssh-server)
+        ;;
+    esac
+  done
+  need_unpacked "${unpacked[@]}"
 }
 
 # Puts build/venv on PATH, holding the packages of scripts/requirements/NAME.txt.

@@ -15,7 +15,7 @@ from .hdfs import TOOLS
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name in ("up", "down", "stopped"):
+    for name in ("up", "down", "stopped", "names"):
         commands.add_parser(name).add_argument("servers", nargs="*")
     hdfs = commands.add_parser("hdfs")
     hdfs.add_argument("tool", choices=TOOLS)
@@ -29,7 +29,9 @@ def main() -> None:
         parser.error(f"no server named {min(unknown)}; there are {', '.join(shared.SERVERS)}")
     servers = [shared.SERVERS[name] for name in names]
 
-    if options.command == "stopped":
+    if options.command == "names":
+        print(*names)
+    elif options.command == "stopped":
         print(*(name for name in names if not shared.is_running(shared.SERVERS[name])))
     elif options.command == "down":
         for server in servers:

@@ -4,6 +4,7 @@ import abc
 import contextlib
 import os
 import random
+import secrets
 import signal
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from typing import Self
 # Favours start-up over peak speed. A benchmark passes its own options.
 QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
 START_SECONDS = 180
+USER = "outfall"  # The login of the servers that have one.
 
 
 class ServerError(Exception):
@@ -44,11 +46,26 @@ def free_port() -> int:
             return port
 
 
+def _status(pid: int) -> list[str]:
+    """The fields of /proc/PID/stat that follow the name; none if the process is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return []
+
+
+def _family(pid: int) -> list[int]:
+    """A process and its descendants, parents first."""
+    parents = {int(name): _status(int(name))[1:2] for name in os.listdir("/proc") if name.isdigit()}
+    family = [pid]
+    for member in family:
+        family.extend(child for child, parent in parents.items() if parent == [str(member)])
+    return family
+
+
 def _identity(pid: int) -> str | None:
     """Tells a live process from an earlier one that had its pid."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
+    if not (fields := _status(pid)):
         return None
     state, threads, started = fields[0], fields[17], fields[19]
     # A zombie's other threads may still hold its ports and locks.
@@ -110,10 +127,19 @@ class Daemon:
         ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-20:])
         raise ServerError(f"{self.name} did not become ready; {self.log} ends with:\n{ending}")
 
+    @property
+    def processes(self) -> list[int]:
+        """Its pid, and those of the processes that serve its clients."""
+        return _family(pid) if (pid := self.pid) else []
+
+    def send(self, how: signal.Signals) -> None:
+        for pid in self.processes:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, how)
+
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         """Sends the signal and waits for the process to end."""
-        if pid := self.pid:
-            os.kill(pid, how)
+        self.send(how)
         while self.pid:
             time.sleep(0.02)
 
@@ -136,7 +162,18 @@ class Server(abc.ABC):
     def start(self) -> None:
         """Starts what is not running, keeps existing data, and returns once clients are served."""
 
+    @property
+    def password(self) -> str:
+        """Made up once for each directory, to keep the machine's other users out."""
+        file = self.directory / "password"
+        if not file.exists():
+            self.directory.mkdir(parents=True, exist_ok=True)
+            self.directory.chmod(0o700)
+            file.write_text(f"pw{secrets.token_hex(10)}")
+        return file.read_text()
+
     def stop(self) -> None:
+        """As in a crash: clients lose their connections, and what was durable is kept."""
         for daemon in self.daemons:
             daemon.stop(signal.SIGKILL)
 
@@ -152,8 +189,35 @@ class Server(abc.ABC):
         self.stop()
 
 
-def run_step(command: list[str]) -> None:
-    """Runs a set-up command, and shows its output only if it fails."""
+class SingleServer(Server):
+    """A server that is one daemon, on a free port unless it is given one."""
+
+    def __init__(self, directory: Path, port: int | None) -> None:
+        self.directory = directory.resolve()
+        self.port = port or free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.daemon = Daemon(type(self).__name__.lower(), self.directory, self.port, self.prepare)
+
+    @property
+    def daemons(self) -> Sequence[Daemon]:
+        return [self.daemon]
+
+    @abc.abstractmethod
+    def prepare(self) -> list[str]:
+        """Makes the files that the daemon lacks, and returns its command line."""
+
+    def is_ready(self) -> bool:
+        return _is_listening(self.port)
+
+    def start(self) -> None:
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self.daemon.launch()
+        self.daemon.wait_until(self.is_ready)
+
+
+def run_step(command: Sequence[str | Path]) -> str:
+    """Runs a set-up command, and returns its output."""
     step = subprocess.run(command, capture_output=True, text=True, check=False)
     if step.returncode != 0:
         raise ServerError(f"a set-up step failed:\n{step.stdout}{step.stderr}")
+    return step.stdout

@@ -1,15 +1,28 @@
-"""The servers of `./dev up`: on well-known ports, and left running between commands."""
+"""The servers of `./dev up`: on fixed ports, and left running between commands."""
 
 import shutil
 
 from .daemon import Server
+from .ftp import Vsftpd
 from .hdfs import Hdfs
 from .kafka import Kafka
+from .mariadb import MariaDb
 from .paths import BUILD
+from .postgres import Postgres
+from .redis import Redis
+from .sftp import Sftp
 
 HDFS = Hdfs(BUILD / "servers" / "hdfs", datanodes=3, port=9000, http_port=9870)
 KAFKA = Kafka(BUILD / "servers" / "kafka", port=9092)
-SERVERS: dict[str, Server] = {"hdfs": HDFS, "kafka": KAFKA}
+# These keep off the usual ports, where a developer's own servers may be.
+FTP = Vsftpd(BUILD / "servers" / "ftp", port=10021)
+SFTP = Sftp(BUILD / "servers" / "sftp", port=10022)
+REDIS = Redis(BUILD / "servers" / "redis", port=16379)
+MARIADB = MariaDb(BUILD / "servers" / "mariadb", port=13306)
+POSTGRES = Postgres(BUILD / "servers" / "postgres", port=15432)
+SERVERS: dict[str, Server] = {
+    server.directory.name: server for server in (HDFS, KAFKA, FTP, SFTP, REDIS, MARIADB, POSTGRES)
+}
 
 
 def is_running(server: Server) -> bool:

@@ -7,8 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from redis import Redis
 
 from devtools.paths import BUILD
+from support.databases import MySqlDatabase, PostgresDatabase, SqliteDatabase
+from support.folders import Folder
 from support.hadoop import HadoopClient
 from support.lake import Lake
 from support.program import Outfall
@@ -59,6 +62,54 @@ def kafka():
 @pytest.fixture
 def topic(kafka):
     return kafka.topic()
+
+
+@pytest.fixture
+def mariadb():
+    with MySqlDatabase(server_address("MYSQL_URL")).sibling() as database:
+        yield database
+
+
+@pytest.fixture
+def postgres():
+    with PostgresDatabase(server_address("POSTGRES_URL")).sibling() as database:
+        yield database
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return SqliteDatabase(tmp_path / "test.db")
+
+
+@pytest.fixture(params=["mariadb", "postgres", "sqlite"])
+def database(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def ftp_folder():
+    with Folder(server_address("FTP_URL"), Path(server_address("FTP_ROOT"))).child() as folder:
+        yield folder
+
+
+@pytest.fixture
+def sftp_folder():
+    ssh = {"key": server_address("SFTP_KEY"), "known_hosts": server_address("SFTP_KNOWN_HOSTS")}
+    root = Folder(server_address("SFTP_URL"), Path(server_address("SFTP_ROOT")), {"ssh": ssh})
+    with root.child() as folder:
+        yield folder
+
+
+@pytest.fixture
+def redis_url():
+    """Shared: use keys of your own, and never flush it."""
+    return server_address("REDIS_URL")
+
+
+@pytest.fixture
+def redis(redis_url):
+    with Redis.from_url(redis_url) as client:
+        yield client
 
 
 @pytest.fixture
