@@ -32,7 +32,7 @@ def with_login(
         f"nobody:*:{_NOBODY}:{_NOBODY}::/:/bin/false\n"
     )
     groups.write_text(f"{USER}:*:{ids[1]}:\n")
-    preload = ":".join(map(str, [*libraries, "libnss_wrapper.so"]))
+    preload = ":".join(map(str, ["libnss_wrapper.so", *libraries]))
     return [
         *("env", f"LD_PRELOAD={preload}"),
         *(f"NSS_WRAPPER_PASSWD={users}", f"NSS_WRAPPER_GROUP={groups}"),

@@ -87,7 +87,7 @@ class Vsftpd(Ftp):
             "listen_port": self.port,
             "max_per_ip": 0,
             "local_umask": "022",
-            "secure_chroot_dir": self.root,
+            "secure_chroot_dir": "/proc/sys",  # Any that even root cannot write to.
             "rsa_cert_file": self.certificates.certificate,
             "rsa_private_key_file": self.certificates.key,
             "vsftpd_log_file": self.transcript,
@@ -109,7 +109,7 @@ class PureFtpd(Ftp):
 
     def prepare(self) -> list[str]:
         return self._pretending_root(
-            *("pure-ftpd", f"--bind=127.0.0.1,{self.port}", "--login=unix", "--noanonymous"),
+            *("pure-ftpd", f"--bind=127.0.0.1,{self.port}", "--login=pam", "--noanonymous"),
             *("--chrooteveryone", "--dontresolve", "--maxclientsnumber=200"),
             *("--tls=1", f"--certfile={self.certificates.certificate},{self.certificates.key}"),
             *("--syslogfacility=none", f"--altlog=clf:{self.transcript}"),

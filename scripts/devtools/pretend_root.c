@@ -16,11 +16,13 @@ int setuid(uid_t id) { return user = id, 0; }
 int seteuid(uid_t id) { return user = id, 0; }
 int setgid(gid_t id) { return group = id, 0; }
 int setegid(gid_t id) { return group = id, 0; }
+int setreuid(uid_t real, uid_t id) { return user = id, 0; }
+int setregid(gid_t real, gid_t id) { return group = id, 0; }
 int setgroups(size_t count, const gid_t* groups) { return 0; }
 int initgroups(const char* name, gid_t id) { return 0; }
 int cap_set_proc(void* capabilities) { return 0; }
 
-// As much of PAM as vsftpd uses. The one password is $FTP_PASSWORD.
+// As much of PAM as they use. The one password is $FTP_PASSWORD.
 
 struct message { int style; const char* text; };
 struct response { char* text; int status; };
@@ -52,3 +54,5 @@ int pam_set_item(void* pam, int item, const void* value) { return success; }
 int pam_acct_mgmt(void* pam, int flags) { return success; }
 int pam_setcred(void* pam, int flags) { return success; }
 int pam_end(void* pam, int status) { return success; }
+int pam_open_session(void* pam, int flags) { return success; }
+int pam_close_session(void* pam, int flags) { return success; }
