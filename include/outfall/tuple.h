@@ -96,6 +96,7 @@ struct Stream {
   bool raw = false;       // Its field `value` is a source record that has not been parsed.
   bool direct = false;    // The sender picks the task: each row ends with one more value, that task's index.
   std::string component;  // Filled in by the engine.
+  bool cells = false;     // Its records were text, as CSV is, so a string in one may stand for a number.
 
   // A usage Error if it lacks the field.
   [[nodiscard]] std::size_t index_of(std::string_view field) const;

@@ -47,7 +47,7 @@ class Filter final : public Operator {
            "its inputs '{}' and '{}' have different fields; give each a filter of its own", first.component,
            input->component);
     }
-    return {{.fields = first.fields, .raw = first.raw}};
+    return {{.fields = first.fields, .raw = first.raw, .cells = first.cells}};
   }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {

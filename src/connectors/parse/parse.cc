@@ -72,7 +72,7 @@ class Parse final : public Operator {
   [[nodiscard]] Reads reads() const override { return {.fields = {options_.field}, .passes_on = true}; }
   [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,
                                             const Reads& wanted) const override {
-    return {{.fields = output_fields(options_, inputs, wanted)}};
+    return {{.fields = output_fields(options_, inputs, wanted), .cells = options_.is_table()}};
   }
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
     return std::make_unique<ParseTask>(options_, context);
