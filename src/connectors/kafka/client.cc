@@ -13,7 +13,8 @@ namespace {
 using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using Message = std::array<char, 512>;
 
-constexpr int request_timeout_ms = 15'000;
+// Older releases fail SCRAM and Kerberos logins to Kafka 4.
+constexpr int first_version_with_sound_sasl = 0x020b0000;
 
 std::string set_property(rd_kafka_conf_t* conf, const std::string& name, const std::string& value) {
   Message fault{};
@@ -39,6 +40,7 @@ bool may_pass(rd_kafka_resp_err_t error) {
     case RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS:
     case RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE:
     case RD_KAFKA_RESP_ERR_NOT_COORDINATOR:
+    case RD_KAFKA_RESP_ERR_NOT_CONTROLLER:
       return true;
     default:
       return false;
@@ -81,6 +83,16 @@ std::string check_property(const std::string& name, const std::string& value) {
   return set_property(Conf(rd_kafka_conf_new()).get(), name, value);
 }
 
+void warn_of_weak_logins(const KafkaOptions& options) {
+  const auto protocol = options.properties.find("security.protocol");
+  if (protocol != options.properties.end() && lower_case(protocol->second).starts_with("sasl") &&
+      rd_kafka_version() < first_version_with_sound_sasl) {
+    log::warn_once(
+        fmt::format("librdkafka {} may fail a SCRAM or Kerberos login to Kafka 4; 2.11 or later does not",
+                    rd_kafka_version_str()));
+  }
+}
+
 Client::Client(const KafkaOptions& options, const Properties& defaults, Callbacks callbacks)
     : options_(options), callbacks_(std::move(callbacks)) {
   Properties properties = options.properties;
@@ -112,9 +124,15 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
         conf.get(), [](rd_kafka_t*, rd_kafka_resp_err_t result, rd_kafka_topic_partition_list_t*,
                        void* self) { static_cast<Client*>(self)->callbacks_.offsets_committed(result); });
   }
+  if (callbacks_.delivered) {
+    rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
+      static_cast<Client*>(self)->callbacks_.delivered(*message);
+    });
+  }
   rd_kafka_conf_interceptor_add_on_new(conf.get(), "outfall", watch_metadata_requests, &metadata_asked_);
   Message fault{};
-  handle_ = rd_kafka_new(RD_KAFKA_CONSUMER, conf.get(), fault.data(), fault.size());
+  handle_ = rd_kafka_new(callbacks_.delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(),
+                         fault.data(), fault.size());
   if (handle_ == nullptr) fail(Error::Kind::usage, "Kafka's properties: {}", fault.data());
   static_cast<void>(conf.release());  // The handle owns it now.
 }

@@ -12,6 +12,8 @@
 
 namespace outfall::kafka {
 
+inline constexpr int request_timeout_ms = 15'000;
+
 template <class T, auto destroy>
 using Owned = std::unique_ptr<T, std::integral_constant<decltype(destroy), destroy>>;
 
@@ -40,14 +42,18 @@ class PartitionList {
 // Why librdkafka refuses a property; empty if it takes it.
 [[nodiscard]] std::string check_property(const std::string& name, const std::string& value);
 
-// One librdkafka consumer handle, used by one thread. Its callbacks run only within its calls.
+void warn_of_weak_logins(const KafkaOptions& options);
+
+// One librdkafka handle, used by one thread. Its callbacks run only within its calls.
 class Client {
  public:
   struct Callbacks {
     std::function<void(rd_kafka_resp_err_t, const char* reason)> error;
     std::function<void(rd_kafka_resp_err_t, const rd_kafka_topic_partition_list_t&)> rebalance;
     std::function<void(rd_kafka_resp_err_t)> offsets_committed;
+    std::function<void(const rd_kafka_message_t&)> delivered;  // With this one it is a producer.
   };
+  using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 
   // The user's properties override `defaults`. Callbacks must not throw.
   Client(const KafkaOptions& options, const Properties& defaults, Callbacks callbacks = {});
@@ -68,11 +74,10 @@ class Client {
   // The first offset at or after a time, or `earliest` or `latest`. Past the last record it is `latest`,
   // which is where the first open transaction starts, if there is one.
   [[nodiscard]] Offsets offsets_at(std::span<const Partition> partitions, std::int64_t time_ms);
+  // Of one topic, or with null of all.
+  [[nodiscard]] Metadata metadata(const std::string* topic);
 
  private:
-  using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
-  // Of one topic, or with null of all.
-  Metadata metadata(const std::string* topic);
   void note_error(rd_kafka_resp_err_t error, const char* reason);
 
   const KafkaOptions& options_;

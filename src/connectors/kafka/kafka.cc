@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "connectors/kafka/bolt.h"
 #include "connectors/kafka/splits.h"
 #include "connectors/kafka/spout.h"
 #include "outfall/log.h"
@@ -13,9 +14,6 @@
 namespace outfall {
 namespace kafka {
 namespace {
-
-// Older releases fail SCRAM and Kerberos logins to Kafka 4.
-constexpr int first_version_with_sound_sasl = 0x020b0000;
 
 class KafkaSource final : public Source {
  public:
@@ -28,13 +26,7 @@ class KafkaSource final : public Source {
   [[nodiscard]] std::unique_ptr<Spout> make_task() override { return std::make_unique<KafkaSpout>(options_); }
 
   void check() override {
-    const auto protocol = options_.properties.find("security.protocol");
-    if (protocol != options_.properties.end() && lower_case(protocol->second).starts_with("sasl") &&
-        rd_kafka_version() < first_version_with_sound_sasl) {
-      log::warn_once(
-          fmt::format("librdkafka {} may fail a SCRAM or Kerberos login to Kafka 4; 2.11 or later does not",
-                      rd_kafka_version_str()));
-    }
+    warn_of_weak_logins(options_);
     if (Client(options_, {}).partitions().empty()) log::warn_once("no topic matches `pattern` yet");
   }
 
@@ -95,6 +87,7 @@ void register_kafka(Registry& registry) {
        kafka::KafkaOptions::declare(),
        [](const Setting& options, const Registry&) { return std::make_shared<kafka::KafkaSource>(options); },
        kafka::KafkaOptions::from_url});
+  registry.bolts.push_back(kafka::bolt_type());
 }
 
 }  // namespace outfall

@@ -4,7 +4,7 @@
 
 namespace outfall {
 
-// Adds the `kafka` spout.
+// Adds the `kafka` spout and the `kafka` bolt.
 void register_kafka(Registry& registry);
 
 }  // namespace outfall

@@ -21,7 +21,7 @@ std::vector<std::string> parse_topics(const Setting& setting) {
     for (const std::string& name : split(names, ',')) topics.emplace_back(trim(name));
   }
   for (const std::string& topic : topics) {
-    if (!RE2::FullMatch(topic, "[a-zA-Z0-9._-]{1,249}")) {
+    if (!is_topic_name(topic)) {
       setting.refuse(
           fmt::format("'{}' cannot be a topic's name; for a regular expression use `pattern`", topic));
     }
@@ -39,7 +39,7 @@ std::function<bool(const std::string&)> parse_pattern(const Setting& setting) {
   };
 }
 
-Properties parse_properties(const Setting& setting) {
+Properties parse_properties(const Setting& setting, const std::vector<std::string>& reserved) {
   // Exactly-once rests on these, or they have an option of their own.
   static const std::vector<std::string> ours{
       "bootstrap.servers",  "metadata.broker.list", "group.id",
@@ -52,6 +52,8 @@ Properties parse_properties(const Setting& setting) {
       entry.refuse(fmt::format("Outfall sets '{}' itself; see `brokers`, `group`, `start` and `max_record`",
                                entry.key));
     }
+    if (std::ranges::count(reserved, entry.key) > 0)
+      entry.refuse(fmt::format("Outfall sets '{}' itself; see `compression` and `create_topics`", entry.key));
     if (RE2::PartialMatch(entry.key, R"(password|secret|key\.pem|jaas|oauthbearer\.config)"))
       log::hide(entry.text());
     if (const std::string fault = check_property(entry.key, entry.text()); !fault.empty())
@@ -63,10 +65,27 @@ Properties parse_properties(const Setting& setting) {
 
 }  // namespace
 
+bool is_topic_name(std::string_view name) {
+  constexpr std::size_t longest = 249;
+  return !name.empty() && name.size() <= longest && name != "." && name != ".." &&
+         std::ranges::all_of(name, [](char c) {
+           return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' ||
+                  c == '_' || c == '-';
+         });
+}
+
+Option KafkaOptions::declare_brokers() {
+  return {"brokers", Option::Shape::list, "", "HOST:PORT of one or more brokers", true};
+}
+
+Option KafkaOptions::declare_properties() {
+  return {"properties", Option::Shape::map, "", "Settings for librdkafka, such as security.protocol"};
+}
+
 std::vector<Option> KafkaOptions::declare() {
   using Shape = Option::Shape;
   return {
-      {"brokers", Shape::list, "", "HOST:PORT of one or more brokers", true},
+      declare_brokers(),
       {"topics", Shape::list, "", "The topics to read"},
       {.name = "pattern",
        .help = "Instead of topics: a regular expression for whole names, which also finds new topics"},
@@ -81,7 +100,7 @@ std::vector<Option> KafkaOptions::declare() {
       {.name = "until",
        .help = "Land only the records before this time, in a new destination, outside the group"},
       {"max_record", Shape::text, "64MB", "A larger record stops the run"},
-      {"properties", Shape::map, "", "Settings for librdkafka, such as security.protocol"},
+      declare_properties(),
   };
 }
 
@@ -98,14 +117,17 @@ std::optional<Setting> KafkaOptions::from_url(std::string_view url) {
   return options;
 }
 
-KafkaOptions::KafkaOptions(const Setting& options)
+KafkaOptions::KafkaOptions(const Setting& options, const std::vector<std::string>& reserved)
     : brokers(join(options["brokers"].texts(), ",")),
-      topics(parse_topics(options["topics"])),
-      max_record(options["max_record"].size()),
-      properties(parse_properties(options["properties"])) {
+      properties(parse_properties(options["properties"], reserved)) {
   if (brokers.empty() || brokers.find('@') != std::string::npos) {
     options["brokers"].refuse("expected HOST:PORT; a user and password go in `properties`");
   }
+}
+
+KafkaOptions::KafkaOptions(const Setting& options) : KafkaOptions(options, {}) {
+  topics = parse_topics(options["topics"]);
+  max_record = options["max_record"].size();
   if (max_record > largest_record_limit) options["max_record"].refuse("must be at most 1GB");
   if (options["pattern"]) pattern = parse_pattern(options["pattern"]);
   if (topics.empty() == !pattern) options.refuse("needs either a topic or `pattern`");

@@ -17,10 +17,16 @@ using Properties = std::map<std::string, std::string>;
 inline constexpr std::int64_t earliest = -2;
 inline constexpr std::int64_t latest = -1;
 
+[[nodiscard]] bool is_topic_name(std::string_view name);
+
 // The spout's options, checked.
 struct KafkaOptions {
   explicit KafkaOptions(const Setting& options);
+  // Only `brokers` and `properties`, which may hold none of `reserved`.
+  KafkaOptions(const Setting& options, const std::vector<std::string>& reserved);
   [[nodiscard]] static std::vector<Option> declare();
+  [[nodiscard]] static Option declare_brokers();
+  [[nodiscard]] static Option declare_properties();
   // From kafka://HOST:PORT/TOPIC,TOPIC.
   [[nodiscard]] static std::optional<Setting> from_url(std::string_view url);
 

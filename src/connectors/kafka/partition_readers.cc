@@ -180,8 +180,9 @@ void PartitionReaders::emit(Reader& reader, const rd_kafka_message_t& message) {
   fields[offset] = Value(message.offset);
   if (stamp >= 0) fields[timestamp] = Value(stamp);
   if (headers_read_) {
-    if (const std::string json = headers_as_json(message); !json.empty())
-      fields[headers] = Value(block_->keep(json));
+    headers_.resize(0);
+    append_headers_as_json(message, headers_);
+    if (!headers_.empty()) fields[headers] = Value(block_->keep(headers_.view()));
   }
   last_origin_ = (*block_)[block_->size() - 1].origin();
   last_timestamp_ = stamp;

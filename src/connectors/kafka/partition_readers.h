@@ -64,6 +64,7 @@ class PartitionReaders {
   const std::int64_t from_ms_;
   const std::int64_t until_ms_;
   Fetcher fetcher_;
+  Buffer headers_;
   std::map<Key, Reader> readers_;
   std::size_t unfinished_ = 0;
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "outfall/registry.h"
+
+namespace outfall::kafka {
+
+[[nodiscard]] BoltType bolt_type();
+
+}  // namespace outfall::kafka
