@@ -101,6 +101,11 @@ class Operator {
   [[nodiscard]] virtual std::optional<int> default_parallelism() const { return {}; }
   // The longest time between commits that suits it, for a topology that gives no `commit_every`.
   [[nodiscard]] virtual std::optional<Duration> commit_interval() const { return {}; }
+  // For a bolt that only adds its input up: one that does so ahead of the grouping, on each sender's thread.
+  // Its one stream has the fields that this bolt reads, and takes the place of the sender's.
+  [[nodiscard]] virtual std::shared_ptr<Operator> combiner() const { return {}; }
+  // Tries each server in which it looks things up. Each start calls it.
+  virtual void check_lookups() {}
   // Not null for a committing sink.
   [[nodiscard]] virtual Destination* destination() { return nullptr; }
   // Not null for a sink that writes in transactions. It has one task, and all that it emits is for its

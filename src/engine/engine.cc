@@ -54,7 +54,7 @@ class Engine::Supervisor {
   // So that a mistyped source leaves nothing behind, and no batch is committed for a mistyped target.
   void check_before_writing() {
     for (const Plan::Node& node : plan_.nodes) {
-      if (node.source) node.source->check();
+      node.source ? node.source->check() : node.op->check_lookups();
       if (node.op && node.op->target() != nullptr) node.op->target()->check();
     }
     if (!options_.fresh) refuse_foreign_output(Layout(state_), destinations_);
