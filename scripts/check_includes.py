@@ -16,16 +16,17 @@ MAY_USE = {
     "components": set(),
     "store": set(),
     "redis": set(),
-    "format": set(),
+    "schema": set(),
+    "format": {"schema"},
     "codec": set(),
     "config": set(),
     "mysql": set(),
     "ledger": {"store"},
     "engine": {"ledger", "store"},
-    "sink": {"store", "format", "codec"},
-    "connectors": {"store", "redis", "format", "codec", "mysql"},
+    "sink": {"store", "schema", "format", "codec"},
+    "connectors": {"store", "redis", "schema", "format", "codec", "mysql"},
     "library": {"store", "codec", "config", "engine", "sink", "connectors"},
-    "cli": {"store", "codec", "config", "ledger", "engine", "library"},
+    "cli": {"store", "schema", "format", "codec", "config", "ledger", "engine", "sink", "library"},
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+/[^">]+)[">]')
 

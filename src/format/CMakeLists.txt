@@ -1,1 +1,1 @@
-outfall_part(format USES outfall_api outfall_base)
+outfall_part(format USES outfall_schema outfall_api outfall_base)

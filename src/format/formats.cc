@@ -2,6 +2,7 @@
 
 #include "format/csv_format.h"
 #include "format/delimited_format.h"
+#include "format/file_readers.h"
 #include "format/json_format.h"
 #include "format/lines.h"
 
@@ -29,5 +30,7 @@ void register_formats(Registry& registry) {
       "CSV as in RFC 4180");
   registry.add_format<JsonFormat>("json", {fields}, "One JSON object on each line");
 }
+
+std::vector<FileReaderType> file_readers() { return {}; }
 
 }  // namespace outfall

@@ -49,10 +49,17 @@ std::exception_ptr Backlog::failure() {
   return error_;
 }
 
+FilePipeline::FilePipeline(Backlog& backlog, StagingArea& area, ContainerWork& work, std::string name)
+    : backlog_(backlog), codec_(area.codec), file_(area, std::move(name)) {
+  if (work.format != nullptr) container_.emplace(work, file_);
+}
+
 FilePipeline::Step& FilePipeline::push(Step step) {
-  step.charge = {backlog_.budget, step.bytes.capacity() + step_overhead};
+  std::size_t size = step.bytes.capacity() + step_overhead;
+  for (const Buffer& chunk : step.chunks) size += chunk.capacity();
+  step.charge = {backlog_.budget, size};
   const std::lock_guard lock(mutex_);
-  if (step.ready) {
+  if (step.ready && !container_) {
     sizes_.raw += step.bytes.size();
     sizes_.stored += step.bytes.size();
   }
@@ -75,7 +82,36 @@ void FilePipeline::connect(bool visible) {
   }});
 }
 
+void FilePipeline::begin(const FileStart& start) {
+  container_->begin(start);
+  push({[this](Step&) {
+    container_->catch_up();
+    return std::vector<Output>();
+  }});
+}
+
+void FilePipeline::write_whole(const FileStart& start, std::vector<Buffer> chunks) {
+  container_->begin(start);
+  const auto write = [this](Step& step) {
+    file_.connect(false);
+    container_->write_whole(step.chunks);
+    return std::vector<Output>();
+  };
+  push({.action = write, .chunks = std::move(chunks)});
+}
+
+void FilePipeline::write_to_container(Buffer raw, std::shared_ptr<Spill> spill) {
+  const bool encodes = !spill && container_->blocks() != nullptr;
+  const auto append = [this, size = raw.size(), spill = std::move(spill)](Step& step) {
+    spill ? container_->spill(step.bytes.view(), spill) : container_->write(step.bytes.view(), size);
+    return std::vector<Output>();
+  };
+  Step& step = push({.action = append, .bytes = std::move(raw), .ready = !encodes});
+  if (encodes) backlog_.post(backlog_.compressing, [self = shared_from_this(), &step] { self->compress(step); });
+}
+
 void FilePipeline::write(Buffer raw, std::shared_ptr<Spill> spill) {
+  if (container_) return write_to_container(std::move(raw), std::move(spill));
   const auto append = [this, spill = std::move(spill)](Step& step) {
     file_.write(step.bytes.view(), spill);
     return std::vector<Output>();
@@ -98,21 +134,26 @@ FilePipeline::Outputs FilePipeline::sync(std::uint64_t records) {
 }
 
 FilePipeline::Outputs FilePipeline::close(std::uint64_t records) {
-  return push_with_result([this, records](Step&) { return file_.close(records); });
+  return push_with_result([this, records](Step&) {
+    if (container_) container_->finish();
+    return file_.close(records);
+  });
 }
 
 void FilePipeline::compress(Step& step) {
   Buffer stored;
   try {
-    if (!backlog_.failure()) codec_->compress(step.bytes.view(), stored);
+    if (!backlog_.failure()) {
+      container_ ? container_->blocks()->encode(step.bytes.view(), stored)
+                 : codec_->compress(step.bytes.view(), stored);
+    }
   } catch (...) {
     backlog_.fail(std::current_exception());
   }
   const Buffer raw = std::exchange(step.bytes, std::move(stored));
   step.charge = {backlog_.budget, step.bytes.capacity() + step_overhead};
   const std::lock_guard lock(mutex_);
-  sizes_.raw += raw.size();
-  sizes_.stored += step.bytes.size();
+  if (!container_) sizes_ = {sizes_.raw + raw.size(), sizes_.stored + step.bytes.size()};
   step.ready = true;
   compressed_.notify_all();
   start_writing();
@@ -145,6 +186,10 @@ void FilePipeline::perform(Step& step) {
   try {
     if (const auto error = backlog_.failure()) std::rethrow_exception(error);
     std::vector<Output> outputs = step.action(step);
+    if (container_) {
+      const std::lock_guard lock(mutex_);
+      sizes_ = container_->sizes();
+    }
     if (step.result) step.result->set_value(std::move(outputs));
   } catch (...) {
     backlog_.fail(std::current_exception());
@@ -159,6 +204,12 @@ FilePipeline::Sizes FilePipeline::sizes() {
 
 FilePipeline::Sizes FilePipeline::sizes_after(std::uint64_t raw) {
   const Blocking blocking;
+  if (container_) {
+    push_with_result([this](Step&) {
+      container_->flush();
+      return std::vector<Output>();
+    }).get();
+  }
   std::unique_lock lock(mutex_);
   compressed_.wait(lock, [&] { return sizes_.raw >= raw; });
   return sizes_;

@@ -7,7 +7,7 @@
 
 #include "base/budget.h"
 #include "base/pool.h"
-#include "sink/staged_file.h"
+#include "sink/container_file.h"
 
 namespace outfall {
 
@@ -42,30 +42,31 @@ class Backlog {
 class FilePipeline : public std::enable_shared_from_this<FilePipeline> {
  public:
   using Outputs = std::shared_future<std::vector<Output>>;
-  // Of the chunks that have been compressed.
-  struct Sizes {
-    std::uint64_t raw = 0;
-    std::uint64_t stored = 0;
-  };
+  using Sizes = ContainerFile::Sizes;
 
-  FilePipeline(Backlog& backlog, StagingArea& area, std::string name)
-      : backlog_(backlog), codec_(area.codec), file_(area, std::move(name)) {}
+  FilePipeline(Backlog& backlog, StagingArea& area, ContainerWork& work, std::string name);
 
   void connect(bool visible);
+  // For a container: fixes its schema. Until then its chunks must be spilled.
+  void begin(const FileStart& start);
+  // For a container of groups, in place of `begin`, when these are its last chunks.
+  void write_whole(const FileStart& start, std::vector<Buffer> chunks);
   void write(Buffer raw, std::shared_ptr<Spill> spill);
   // Makes all before it readable. If the store is behind, one call to it serves several of these.
   void show(bool to_disk);
   [[nodiscard]] Outputs sync(std::uint64_t records);
   [[nodiscard]] Outputs close(std::uint64_t records);
 
+  // Of the chunks that have been compressed.
   [[nodiscard]] Sizes sizes();
-  // Waits until that many raw bytes have been compressed.
+  // Waits until all of the chunks, which have that many raw bytes, have been compressed.
   [[nodiscard]] Sizes sizes_after(std::uint64_t raw);
 
  private:
   struct Step {
     std::function<std::vector<Output>(Step&)> action;
     Buffer bytes;
+    std::vector<Buffer> chunks;
     Budget::Charge charge;
     bool ready = true;
     bool shows = false;
@@ -74,6 +75,7 @@ class FilePipeline : public std::enable_shared_from_this<FilePipeline> {
 
   Step& push(Step step);
   Outputs push_with_result(std::function<std::vector<Output>(Step&)> action);
+  void write_to_container(Buffer raw, std::shared_ptr<Spill> spill);
   void compress(Step& step);
   void start_writing();
   void write_ready_steps();
@@ -82,6 +84,7 @@ class FilePipeline : public std::enable_shared_from_this<FilePipeline> {
   Backlog& backlog_;
   const Codec* codec_;
   StagedFile file_;
+  std::optional<ContainerFile> container_;
   std::mutex mutex_;
   std::condition_variable compressed_;
   std::deque<Step> steps_;  // A deque, so that a step stays in place while it is compressed.

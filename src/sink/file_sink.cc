@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/host.h"
 #include "format/formats.h"
 #include "sink/file_names.h"
 #include "sink/partitioner.h"
@@ -13,7 +12,6 @@ namespace outfall {
 namespace {
 
 constexpr Duration commit_every_with_sync = std::chrono::seconds(5);
-constexpr int writing_threads = 16;
 
 class FileSink final : public Operator {
  public:
@@ -22,8 +20,10 @@ class FileSink final : public Operator {
 
   [[nodiscard]] Reads reads() const override {
     // The default format is not known yet, and the engine takes this field for what either would read.
-    return with_partition(options_.format ? options_.format->sample().reads()
-                                          : Reads{{std::string(whole_record_field)}});
+    Reads reads = options_.format ? options_.format->sample().reads() : Reads{{std::string(whole_record_field)}};
+    if (options_.takes_rows()) reads = {};
+    if (options_.takes_rows() || options_.table.given) reads.fields.emplace(whole_record_field);
+    return with_partition(reads);
   }
 
   [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,
@@ -38,6 +38,7 @@ class FileSink final : public Operator {
     const Reads needed = with_partition(format().sample().reads());
     for (const Stream* input : inputs) {
       for (const std::string& field : needed.fields) static_cast<void>(input->index_of(field));
+      schema::check_stream(*input, options_.table);
     }
     format().sample().check(inputs);
     return {};
@@ -52,7 +53,8 @@ class FileSink final : public Operator {
   [[nodiscard]] Destination* destination() override { return &destination_; }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
-    return std::make_unique<SinkTask>(options_, format(), context, destination_, compressing_, writing_);
+    std::call_once(sharing_, [&] { shared_.emplace(context.info().count); });
+    return std::make_unique<SinkTask>(options_, format(), context, destination_, *shared_);
   }
 
  private:
@@ -72,8 +74,8 @@ class FileSink final : public Operator {
   const SinkOptions options_;
   mutable bool raw_input_ = true;  // Learnt in `streams`, which comes before any task.
   FileDestination destination_;
-  Pool compressing_{core_count()};
-  Pool writing_{writing_threads};
+  std::once_flag sharing_;
+  std::optional<SharedWork> shared_;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ constexpr std::size_t chunk_slack = 16 << 10;
 constexpr std::size_t memory_per_file = 4 << 10;
 // And so it does when the spill file is this many times the memory.
 constexpr std::uint64_t spill_per_memory = 32;
+constexpr std::size_t settling_bytes = 16 << 20;
 
 // Enough to keep every core compressing, and little enough to stay in the processor's cache.
 std::size_t backlog_memory(std::size_t memory) {
@@ -26,14 +27,19 @@ std::size_t backlog_memory(std::size_t memory) {
 }  // namespace
 
 OpenFiles::OpenFiles(const SinkOptions& options, BoltContext& context, const FileDestination& destination,
-                     Pool& compressing, Pool& writing)
+                     SharedWork& shared)
     : options_(options),
       context_(context),
       chunk_size_(std::max(options.codec ? options.codec->chunk_size() : plain_chunk_size, 2 * chunk_slack) -
                   chunk_slack),
-      buffer_memory_(context.info().memory / 2),
+      buffer_memory_(context.info().memory / (options.writes_groups() ? 4 : 2)),
+      // A group is as large as its memory, so one file streams and the others wait in the spill file.
+      most_connected_(options.writes_groups() ? 1 : options.max_open_files),
+      young_bytes_(options.takes_rows() ? std::min(settling_bytes, buffer_memory_ / 2) : 0),
       area_(destination, context.run(), context.info().component, options.codec.get()),
-      backlog_(compressing, writing, backlog_memory(context.info().memory)) {}
+      // One for the file that streams, and one for a file that catches up.
+      containers_{options.container, context.info().memory / 16 * 5, std::max(1, core_count() / context.info().count), shared.catching_up},
+      backlog_(shared.compressing, shared.writing, backlog_memory(context.info().memory)) {}
 
 OpenFile* OpenFiles::find(std::string_view partition) {
   const auto found = files_.find(partition);
@@ -60,13 +66,18 @@ std::vector<std::string> OpenFiles::partitions() const {
 }
 
 void OpenFiles::name(OpenFile& file, std::string name) {
-  file.pipeline = std::make_shared<FilePipeline>(backlog_, area_, std::move(name));
+  file.pipeline = std::make_shared<FilePipeline>(backlog_, area_, containers_, std::move(name));
 }
 
 void OpenFiles::relieve(OpenFile& file) {
   if (file.chunk.size() >= chunk_size_) {
-    if (!try_connect(file)) close_stale_file();
-    send_chunk(file, true);
+    if (is_young(file)) {
+      file.held_bytes += file.chunk.capacity();
+      file.held.push_back(std::move(file.chunk));
+    } else {
+      if (!try_connect(file)) close_stale_file();
+      send_chunk(file, true);
+    }
     if (buffered_ < buffer_memory_ / 2) {
       file.chunk.reserve(chunk_size_ + chunk_slack);
       buffered_ += file.chunk.capacity();
@@ -77,17 +88,24 @@ void OpenFiles::relieve(OpenFile& file) {
   std::vector<OpenFile*> by_size;
   by_size.reserve(files_.size());
   for (const auto& [partition, other] : files_) by_size.push_back(other.get());
-  std::ranges::sort(by_size, std::greater(), [](const OpenFile* other) { return other->chunk.capacity(); });
+  std::ranges::sort(by_size, std::greater(), [](const OpenFile* other) { return other->held_bytes + other->chunk.capacity(); });
   for (auto next = by_size.begin(); next != by_size.end() && buffered_ > buffer_memory_ / 4 * 3; ++next) {
     send_chunk(**next, true);
   }
 }
 
 void OpenFiles::send_chunk(OpenFile& file, bool may_spill) {
-  buffered_ -= file.chunk.capacity();
-  Buffer chunk = std::move(file.chunk);
-  if (chunk.empty()) return;
-  const bool spills = may_spill && !try_connect(file);
+  const bool spills = may_spill && file.unsent_bytes() > 0 && (is_young(file) || !try_connect(file));
+  for (Buffer& chunk : take_chunks(file)) send(file, std::move(chunk), spills);
+}
+
+std::vector<Buffer> OpenFiles::take_chunks(OpenFile& file) {
+  buffered_ -= std::exchange(file.held_bytes, 0) + file.chunk.capacity();
+  if (Buffer last = std::move(file.chunk); !last.empty()) file.held.push_back(std::move(last));
+  return std::exchange(file.held, {});
+}
+
+void OpenFiles::send(OpenFile& file, Buffer chunk, bool spills) {
   if (spills && !spill_) spill_ = std::make_shared<Spill>();
   if (spills && spill_->size() > spill_per_memory * context_.info().memory) context_.request_commit();
   file.sent_bytes += chunk.size();
@@ -103,19 +121,33 @@ void OpenFiles::note_sizes(OpenFile& file, FilePipeline::Sizes sizes) {
 }
 
 void OpenFiles::measure(OpenFile& file) {
-  if (!options_.codec) return;
+  // A container's size is known only once it has begun.
+  if (options_.container != nullptr ? !try_connect(file, 1) : !options_.codec) return;
   send_chunk(file, true);
   note_sizes(file, file.pipeline->sizes_after(file.sent_bytes));
   file.progress.stored_bytes = file.compressed.stored;
+  // Measuring ends a group, and a file that is nearly full is better closed than given a tiny one.
+  if (options_.writes_groups()) file.progress.stored_bytes += file.compressed.stored / 16;
 }
 
-bool OpenFiles::try_connect(OpenFile& file) {
-  if (!file.connected && connected_.size() < options_.max_open_files) {
+bool OpenFiles::try_connect(OpenFile& file, std::size_t spare) {
+  if (!file.connected && connected_.size() < most_connected_ + spare) {
     file.connected = true;
     connected_.push_back(&file);
     file.pipeline->connect(options_.sync.has_value());
+    if (options_.container != nullptr) file.pipeline->begin(start_of(file));
   }
   return file.connected;
+}
+
+FileStart OpenFiles::start_of(OpenFile& file) const {
+  FileStart start{options_.compression};
+  if (options_.takes_rows()) {
+    schema::Table::Columns columns = file.table->table->settle();
+    start.schema = std::move(columns.schema);
+    file.schema_version = columns.version;
+  }
+  return start;
 }
 
 // A backlog moves through its hours and does not come back, so the hours behind it give way.
@@ -139,6 +171,14 @@ void OpenFiles::show(OpenFile& file) {
 }
 
 void OpenFiles::close(OpenFile& file) {
+  if (options_.container != nullptr && file.pipeline && !file.connected) {
+    if (options_.writes_groups()) {
+      file.pipeline->write_whole(start_of(file), take_chunks(file));
+      backlog_.wait_for_room();
+    } else {
+      file.pipeline->begin(start_of(file));
+    }
+  }
   send_chunk(file, false);
   if (file.pipeline) closed_.push_back(file.pipeline->close(file.progress.records));
   std::erase(connected_, &file);

@@ -22,6 +22,7 @@ class TemplatePartitioner final : public Partitioner {
   [[nodiscard]] Reads reads() const override {
     return {{template_.variables.begin(), template_.variables.end()}};
   }
+  [[nodiscard]] const PathTemplate& path() const { return template_; }
 
  private:
   void move_to(std::int64_t time_ms);

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/times.h"
-#include "sink/path_template.h"
+#include "sink/partitioner.h"
 
 namespace outfall {
 namespace {
@@ -74,11 +74,15 @@ std::vector<Option> SinkOptions::declare() {
        .required = true},
       {.name = "user", .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login"},
       {"format", Shape::map, "",
-       "How a record is written: lines, delimited, csv, json, or {type: NAME, ...}; by default lines for raw "
+       "How a record is written: lines, delimited, csv, json, parquet, avro, sequence, or {type: NAME, ...}; by default lines for raw "
        "records and json for parsed ones"},
+      {"schema", Shape::map, "",
+       "The fields and their types, as in {id: long, tags: list<string>}; by default parquet and avro take them "
+       "from the source, or infer them"},
+      {.name = "extra_fields", .help = "For a field that `schema` lacks: reject (the default), drop or add"},
       {"newlines", Shape::text, "escape",
        "For lines: escape writes a line break inside a record as \\n or \\r; keep leaves it"},
-      {"codec", Shape::text, "none", "none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo or lzop"},
+      {"codec", Shape::text, "", "none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo or lzop; by default none, and snappy for parquet"},
       {.name = "level", .help = "The codec's compression level; by default a fast one"},
       {"partition", Shape::text, "none",
        "none, day, hour, or a template of fields and time escapes such as {topic}/%Y/%m"},
@@ -117,7 +121,19 @@ SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
       sync(choose_sync(options, registry)),
       max_open_files(options["max_open_files"].integer(1, 4096)) {
   if (options["format"]) format.emplace(registry.formats, options["format"], options);
-  choose_codec(options);
+  if (format) container = dynamic_cast<const ContainerFormat*>(&format->sample());
+  const std::string default_codec = container != nullptr ? container->default_codec() : "none";
+  choose_codec(options["codec"] ? options["codec"] : word(default_codec.c_str()), options["level"], options);
+  if (container != nullptr) {
+    compression.codec = std::exchange(codec, nullptr);
+    codec_extension.clear();
+    container->check_codec(compression, options["codec"] ? options["codec"] : options["format"]);
+  }
+  choose_schema(options);
+  if (sync && writes_groups()) {
+    options["sync"].refuse(fmt::format(
+        "a {} file cannot be read until it is closed; shorten `rotate.every`, or choose avro", format->name()));
+  }
   if (sync && !files_can_outlive_commits()) {
     options["sync"].refuse(
         fmt::format("a {} file cannot be read until it is closed; choose another codec, or leave sync off",
@@ -132,10 +148,9 @@ SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
     options["success_file"].refuse("needs a `partition` by time, such as hour or day");
 }
 
-void SinkOptions::choose_codec(const Setting& options) {
-  const Setting& given = options["codec"];
+void SinkOptions::choose_codec(const Setting& given, Setting level, const Setting& options) {
   const Setting& name = type_in(given);
-  Setting level = options["level"];
+  compression.name = lower_case(name.value);
   if (is_word(name, "none")) {
     if (level) level.refuse("needs a codec");
     return;
@@ -151,7 +166,26 @@ void SinkOptions::choose_codec(const Setting& options) {
     if (level) level.refuse("is given twice");
     level = given["level"];
   }
-  codec = type.make(level ? std::optional<int>(level.integer(-100, 100)) : std::nullopt);
+  if (level) compression.level = static_cast<int>(level.integer(-100, 100));
+  codec = type.make(compression.level);
+}
+
+void SinkOptions::choose_schema(const Setting& options) {
+  if (options["schema"]) table.given = schema::schema_in(options["schema"]);
+  if (const Setting& extra = options["extra_fields"]) {
+    if (!table.given || !takes_rows()) extra.refuse("is for parquet or avro with a `schema`");
+    table.extra = static_cast<schema::Extra>(extra.choice({"reject", "drop", "add"}));
+  }
+  // Another format writes the fields that it is told to, and the schema only checks them.
+  if (!takes_rows()) table.extra = schema::Extra::drop;
+  table.names.identifiers = container != nullptr && container->needs_identifiers();
+
+  const auto* paths = partition ? dynamic_cast<const TemplatePartitioner*>(&partition->sample()) : nullptr;
+  if (paths != nullptr) layout = TableLayout(paths->path());
+  // Readers would hide a column behind the partition key of its name.
+  for (const TableLayout::Level& level : layout.partitions) {
+    if (!level.key.empty() && !level.repeats_field()) table.names.taken.push_back(level.key);
+  }
 }
 
 const CodecType* SinkOptions::other_codec_of(std::string_view name) const {

@@ -5,7 +5,10 @@
 #include <vector>
 
 #include "format/chosen.h"
+#include "format/container.h"
+#include "schema/table.h"
 #include "sink/actions.h"
+#include "sink/table_layout.h"
 #include "sink/record_time.h"
 #include "store/store.h"
 
@@ -22,7 +25,9 @@ struct SinkOptions {
   [[nodiscard]] static std::vector<Option> declare();
 
   // Whether a file is whole after each chunk, so that a commit can cover part of it.
-  [[nodiscard]] bool files_can_outlive_commits() const { return !codec || codec->trailer().empty(); }
+  [[nodiscard]] bool files_can_outlive_commits() const { return !writes_groups() && (!codec || codec->trailer().empty()); }
+  [[nodiscard]] bool takes_rows() const { return container != nullptr && container->takes_rows(); }
+  [[nodiscard]] bool writes_groups() const { return dynamic_cast<const GroupFormat*>(container) != nullptr; }
   // The codec that readers would pick for a file of that name, unless that is none or the sink's own.
   [[nodiscard]] const CodecType* other_codec_of(std::string_view name) const;
 
@@ -31,9 +36,13 @@ struct SinkOptions {
   std::optional<Chosen<RecordFormat>> format;  // If empty, one of the next two.
   Chosen<RecordFormat> raw_format;
   Chosen<RecordFormat> parsed_format;
-  std::shared_ptr<const Codec> codec;  // Null for none.
+  std::shared_ptr<const Codec> codec;  // Null for none, and for a container, which has the next.
   std::string codec_extension;
+  const ContainerFormat* container = nullptr;  // The format, if it is one.
+  Compression compression;
   std::optional<Chosen<Partitioner>> partition;
+  TableLayout layout;
+  schema::TableOptions table;
   RecordTime time;
   Chosen<FileNameFormat> file_name;
   Chosen<RotationPolicy> rotate;
@@ -42,7 +51,8 @@ struct SinkOptions {
   std::size_t max_open_files = 0;
 
  private:
-  void choose_codec(const Setting& options);
+  void choose_codec(const Setting& given, Setting level, const Setting& options);
+  void choose_schema(const Setting& options);
 };
 
 }  // namespace outfall

@@ -20,7 +20,7 @@ bool has_passed(const FilePolicy* policy, const FileProgress& file, Clock::time_
 }  // namespace
 
 SinkTask::SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& format, BoltContext& context,
-                   const FileDestination& destination, Pool& compressing, Pool& writing)
+                   const FileDestination& destination, SharedWork& shared)
     : context_(context),
       rotation_(options.rotate.for_task(context)),
       limits_(dynamic_cast<const RotationLimits*>(rotation_.get())),
@@ -28,8 +28,10 @@ SinkTask::SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& forma
       format_(format.for_task(context)),
       partitioner_(options.partition ? options.partition->for_task(context) : nullptr),
       time_(options.time),
+      takes_rows_(options.takes_rows()),
       namer_(options, format_->extension(), destination, context),
-      files_(options, context, destination, compressing, writing) {
+      files_(options, context, destination, shared) {
+  if (takes_rows_ || options.table.given) tables_.emplace(shared.tables, options, context);
   if (options.actions.success) clock_.emplace(context, *partitioner_);
 }
 
@@ -47,7 +49,7 @@ void SinkTask::execute(const Block& input) {
       reject(tuple, failure);
       continue;
     }
-    if (write(tuple, files_.file_of(partition), now) && clock_) clock_->note(tuple, partition, time_ms);
+    if (write(tuple, partition, now) && clock_) clock_->note(tuple, partition, time_ms);
   }
 }
 
@@ -56,24 +58,39 @@ void SinkTask::reject(const Tuple& tuple, const Failure& failure) {
   context_.reject(tuple, failure.what());
 }
 
-inline bool SinkTask::append(const Tuple& tuple, OpenFile& file) try {
-  if (file.progress.records == 0) [[unlikely]] {
-    namer_.check_partition(file.partition);
-    format_->write_header(tuple.stream(), file.chunk);
+SinkTask::Appended SinkTask::append_row(const Tuple& tuple, OpenFile& file) {
+  if (tuple.stream().raw && value_.of(tuple).is_null()) {
+    context_.count("tombstones skipped", 1);
+    return Appended::no;
   }
-  return format_->write(tuple, file.chunk);
-} catch (const Failure& failure) {
-  reject(tuple, failure);
-  return false;
+  return tables_->write(tuple, *file.table, file.chunk) <= file.schema_version ? Appended::yes : Appended::too_wide;
 }
 
-bool SinkTask::write(const Tuple& tuple, OpenFile& file, Clock::time_point now) {
+inline SinkTask::Appended SinkTask::append(const Tuple& tuple, OpenFile& file) try {
+  if (file.progress.records == 0) [[unlikely]] {
+    namer_.check_partition(file.partition);
+    if (tables_) file.table = &tables_->of_partition(file.partition);
+    format_->write_header(tuple.stream(), file.chunk);
+  }
+  if (takes_rows_) return append_row(tuple, file);
+  if (file.table != nullptr) tables_->check(tuple, *file.table);
+  return format_->write(tuple, file.chunk) ? Appended::yes : Appended::no;
+} catch (const Failure& failure) {
+  reject(tuple, failure);
+  return Appended::no;
+}
+
+bool SinkTask::write(const Tuple& tuple, std::string_view partition, Clock::time_point now) {
+  OpenFile& file = files_.file_of(partition);
   const std::size_t old_size = file.chunk.size();
   const std::size_t old_capacity = file.chunk.capacity();
-  if (!append(tuple, file)) [[unlikely]] {
+  if (const Appended appended = append(tuple, file); appended != Appended::yes) [[unlikely]] {
     file.chunk.resize(old_size);
     files_.grew(file, 0, old_capacity);
-    return false;
+    if (appended == Appended::no) return false;
+    files_.close(file);
+    publish_within(publish_delay);
+    return write(tuple, partition, now);
   }
 
   FileProgress& progress = file.progress;

@@ -12,7 +12,7 @@ namespace outfall {
 class SinkTask final : public BlockBolt {
  public:
   SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& format, BoltContext& context,
-           const FileDestination& destination, Pool& compressing, Pool& writing);
+           const FileDestination& destination, SharedWork& shared);
 
   void execute(const Block& input) override;
   void wake() override;
@@ -20,8 +20,10 @@ class SinkTask final : public BlockBolt {
 
  private:
   // False if the tuple was skipped or rejected.
-  bool write(const Tuple& tuple, OpenFile& file, Clock::time_point now);
-  bool append(const Tuple& tuple, OpenFile& file);
+  bool write(const Tuple& tuple, std::string_view partition, Clock::time_point now);
+  enum class Appended { yes, no, too_wide };
+  Appended append(const Tuple& tuple, OpenFile& file);
+  Appended append_row(const Tuple& tuple, OpenFile& file);
   void reject(const Tuple& tuple, const Failure& failure);
   [[nodiscard]] bool rotation_due(const FileProgress& file) const {
     return limits_ != nullptr ? limits_->due(file) : rotation_->due(file);
@@ -37,6 +39,9 @@ class SinkTask final : public BlockBolt {
   std::unique_ptr<Partitioner> partitioner_;
   RecordTime time_;
   std::optional<PartitionClock> clock_;
+  std::optional<TaskTables> tables_;
+  const bool takes_rows_;
+  Field value_{"value"};
   FileNamer namer_;
   OpenFiles files_;
 };

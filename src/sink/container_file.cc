@@ -1,0 +1,77 @@
+#include "sink/container_file.h"
+
+namespace outfall {
+namespace {
+
+constexpr std::size_t write_size = 512 << 10;
+
+}  // namespace
+
+void ContainerFile::spill(std::string_view chunk, const std::shared_ptr<Spill>& spill) {
+  spilled_.emplace_back(spill, spill->write(chunk));
+}
+
+void ContainerFile::begin(const FileStart& start) {
+  if (const auto* format = dynamic_cast<const BlockFormat*>(work_.format)) {
+    blocks_ = format->begin_file(start);
+    return;
+  }
+  groups_ = dynamic_cast<const GroupFormat&>(*work_.format)
+                .begin_file(start, {work_.group_memory, work_.group_threads,
+                                    [this](std::string_view bytes) { gather(bytes); }});
+}
+
+void ContainerFile::catch_up() {
+  if (blocks_) write(blocks_->header(), 0);
+  Buffer chunk;
+  Buffer encoded;
+  for (const auto& [spill, extent] : std::exchange(spilled_, {})) {
+    chunk.resize(0);
+    encoded.resize(0);
+    spill->read(extent, chunk);
+    if (blocks_) blocks_->encode(chunk.view(), encoded);
+    write((blocks_ ? encoded : chunk).view(), chunk.size());
+  }
+}
+
+void ContainerFile::write_whole(const std::vector<Buffer>& chunks) {
+  work_.catching_up.acquire();
+  const auto release = [](std::counting_semaphore<>* turns) { turns->release(); };
+  const std::unique_ptr<std::counting_semaphore<>, decltype(release)> turn(&work_.catching_up);
+  catch_up();
+  for (const Buffer& chunk : chunks) write(chunk.view(), chunk.size());
+  std::exchange(groups_, nullptr)->finish();
+}
+
+void ContainerFile::write(std::string_view bytes, std::size_t raw_size) {
+  given_.raw += raw_size;
+  if (blocks_) {
+    given_.stored += bytes.size();
+    file_.write(bytes, nullptr);
+  }
+  if (blocks_ || groups_->add(bytes)) written_ = given_;
+}
+
+void ContainerFile::flush() {
+  if (groups_) groups_->end_group();
+  written_ = given_;
+}
+
+void ContainerFile::finish() {
+  if (groups_) std::exchange(groups_, nullptr)->finish();
+  send();
+}
+
+// A group encoder writes in small pieces, and each call to the store makes a packet.
+void ContainerFile::gather(std::string_view bytes) {
+  given_.stored += bytes.size();
+  if (gathered_.size() + bytes.size() > write_size) send();
+  bytes.size() >= write_size ? file_.write(bytes, nullptr) : gathered_.append(bytes);
+}
+
+void ContainerFile::send() {
+  const Buffer bytes = std::move(gathered_);
+  if (!bytes.empty()) file_.write(bytes.view(), nullptr);
+}
+
+}  // namespace outfall
