@@ -168,6 +168,32 @@ Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<
   fail(error.kind(), "bolt '{}': {}", bolt.name, error.what());
 }
 
+// Puts the bolt's combiner, if it has one, on each edge that tuples would have to cross one by one.
+void add_combiners(Node& bolt, std::deque<Node>& nodes) {
+  const std::shared_ptr<Operator> combiner = bolt.op->combiner();
+  if (!combiner) return;
+  const Reads reads = bolt.op->reads();
+  for (Plan::Edge& edge : bolt.inputs) {
+    const Input& input = edge.input;
+    const auto is_kept = [&](const std::string& field) { return reads.fields.contains(field); };
+    if (edge.chained || input.grouping == Grouping::direct || input.grouping == Grouping::custom ||
+        !std::ranges::all_of(input.fields, is_kept)) {
+      continue;
+    }
+    const Stream* sent = &edge.from->streams[edge.stream];
+    Node& node =
+        nodes.emplace_back(Node{.info = {.component = bolt.info.component, .count = edge.from->info.count},
+                                .streams = combiner->streams({&sent, 1}, reads),
+                                .op = combiner,
+                                .inputs = {{.from = edge.from, .stream = edge.stream, .chained = true}},
+                                .combines = true});
+    edge.from = &node;
+    edge.stream = 0;
+    for (std::size_t i = 0; i < edge.fields.size(); ++i)
+      edge.fields[i] = node.streams.front().index_of(input.fields[i]);
+  }
+}
+
 void add_bolts(const Topology& topology, const std::vector<std::string>& names, std::deque<Node>& nodes) {
   std::vector<const BoltSpec*> waiting;
   for (const BoltSpec& bolt : topology.bolts) {
@@ -185,7 +211,9 @@ void add_bolts(const Topology& topology, const std::vector<std::string>& names, 
     });
     if (ready == waiting.end())
       fail(Error::Kind::usage, "bolt '{}' is in or after a cycle", waiting.front()->name);
-    nodes.push_back(make_bolt(topology, **ready, nodes));
+    Node bolt = make_bolt(topology, **ready, nodes);
+    add_combiners(bolt, nodes);
+    nodes.push_back(std::move(bolt));
     waiting.erase(ready);
   }
 }
@@ -193,6 +221,7 @@ void add_bolts(const Topology& topology, const std::vector<std::string>& names, 
 std::vector<ComponentInfo> describe(const std::deque<Node>& nodes) {
   std::vector<ComponentInfo> components;
   for (const Node& node : nodes) {
+    if (node.combines) continue;
     if (!components.empty() && components.back().name == node.info.component) {
       components.back().streams = node.streams;
       continue;
@@ -233,6 +262,22 @@ void add_journals(const Topology& topology, const Journal::Host& host, std::dequ
   }
 }
 
+// A quarter for the spouts, half for the bolts, an eighth for the queues, and the rest for the dead letters
+// and the program itself.
+std::size_t memory_of(const Node& node, const Topology& topology, const std::deque<Node>& nodes) {
+  if (node.source) return topology.memory / 4 / topology.spouts.size();
+  // A sink that writes in transactions holds only a block at a time.
+  const auto weight = [](Operator& op) -> std::size_t { return op.target() != nullptr ? 1 : 16; };
+  std::size_t total = 0;
+  for (const BoltSpec& bolt : topology.bolts) total += weight(*bolt.op);
+  const std::size_t share = topology.memory / 2 / total * weight(*node.op);
+  const auto combiners = std::ranges::count_if(nodes, [&](const Node& other) {
+    return other.combines && other.info.component == node.info.component;
+  });
+  if (combiners == 0) return share;
+  return node.combines ? share / 4 / combiners : share / 4 * 3;
+}
+
 Duration choose_commit_every(const Topology& topology) {
   if (topology.commit_every) return *topology.commit_every;
   std::optional<Duration> shortest;
@@ -260,17 +305,13 @@ Plan::Plan(const Topology& topology, const Journal::Host& host)
   refuse_unread_spouts(topology);
   components = describe(nodes);
 
-  // A quarter for the spouts, half for the bolts, an eighth for the queues, and the rest for the dead
-  // letters and the program itself.
   queue_memory = topology.memory / 8;
   for (Node& node : nodes) {
     if (node.info.count < 1 || node.info.count > most_tasks) {
       fail(Error::Kind::usage, "the parallelism of '{}' must be from 1 to {}", node.info.component,
            most_tasks);
     }
-    const std::size_t share = node.source ? topology.memory / 4 / topology.spouts.size()
-                                          : topology.memory / 2 / topology.bolts.size();
-    node.info.memory = share / node.info.count;
+    node.info.memory = memory_of(node, topology, nodes) / node.info.count;
     node.info.commit_every = commit_every;
     node.info.retries = topology.retries;
     node.info.message_timeout = topology.message_timeout;

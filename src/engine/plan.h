@@ -31,6 +31,7 @@ struct Plan {
     std::vector<Edge> inputs;
     Reads wanted;  // Of its streams, by the bolts after it.
     Setting config;
+    bool combines = false;  // It is the combiner of the bolt whose name it has, and comes before it.
   };
 
   // A bad graph is a usage Error.

@@ -1,9 +1,11 @@
 #include "connectors/count/tally.h"
 
-#include <algorithm>
-#include <cstring>
+#define XXH_INLINE_ALL  // Keys are short, so a call would cost as much as the hash.
+#include <xxhash.h>
 
-#include "base/checksum.h"
+#include <algorithm>
+#include <array>
+#include <cstring>
 
 namespace outfall::count {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 using Count = std::int64_t;
 using Size = std::uint32_t;
 
-constexpr std::size_t head_size = sizeof(Count) + sizeof(Size);
+constexpr std::size_t usual_key_size = 20;
 
 template <class T>
 T load(const char* at) {
@@ -26,10 +28,36 @@ char* store(char* at, T value) {
   return at + sizeof value;
 }
 
+std::size_t encoded_size(std::span<const Value> key) {
+  std::size_t size = 0;
+  for (const Value& value : key) size += sizeof(Value::Type) + sizeof(Size) + value.bytes().size();
+  return size;
+}
+
 char* encode(const Value& value, char* at) {
   const std::string_view bytes = value.bytes();
   at = store(store(at, value.type()), static_cast<Size>(bytes.size()));
   return std::copy_n(bytes.data(), bytes.size(), at);
+}
+
+bool encodes(const char* at, std::span<const Value> key) {
+  for (const Value& value : key) {
+    const std::string_view bytes = value.bytes();
+    const char* const known = at + sizeof(Value::Type) + sizeof(Size);
+    if (load<Value::Type>(at) != value.type() ||
+        std::string_view(known, load<Size>(known - sizeof(Size))) != bytes)
+      return false;
+    at = known + bytes.size();
+  }
+  return true;
+}
+
+// Not the hash of a fields grouping, whose bits a task's keys have in common.
+std::uint32_t hash_of(std::span<const Value> key) {
+  std::uint64_t hash = 1;
+  for (const Value& value : key)
+    hash = XXH3_64bits_withSeed(value.bytes().data(), value.bytes().size(), hash);
+  return static_cast<std::uint32_t>(hash);
 }
 
 Value decode(const char*& at) {
@@ -54,31 +82,40 @@ Value decode(const char*& at) {
 
 }  // namespace
 
-void Tally::add(std::span<const Value> key) {
-  if (2 * keys_ >= places_.size()) grow();
-  std::size_t size = 0;
-  for (const Value& value : key) size += sizeof(Value::Type) + sizeof(Size) + value.bytes().size();
-  // Written where it would stay, and kept only if it is new.
-  char* const bytes = store(store(entries_.room(head_size + size), Count{1}), static_cast<Size>(size));
-  char* end = bytes;
-  for (const Value& value : key) end = encode(value, end);
-
-  const auto hash = static_cast<std::uint32_t>(hash64({bytes, size}));
-  for (std::size_t at = hash;; ++at) {
-    Place& place = places_[at & (places_.size() - 1)];
-    if (place.key_at == 0) {
-      place = {hash, static_cast<std::uint32_t>(bytes - entries_.data())};
-      entries_.resize(end - entries_.data());
-      ++keys_;
-      return;
-    }
-    char* const known = entries_.data() + place.key_at;
-    if (place.hash == hash && load<Size>(known - sizeof(Size)) == size &&
-        std::memcmp(known, bytes, size) == 0) {
-      store(known - head_size, load<Count>(known - head_size) + 1);
-      return;
-    }
+void Tally::add(std::span<const Value> keys, std::span<const std::int64_t> counts) {
+  while (2 * (keys_ + counts.size()) > places_.size()) grow();
+  std::array<std::uint32_t, keys_at_once> hashes{};
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    hashes[i] = hash_of(keys.subspan(i * width_, width_));
+    __builtin_prefetch(&place_at(hashes[i]));
   }
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    const std::uint32_t key_at = place_of(hashes[i], hashes[i]).key_at;
+    if (key_at == 0) continue;
+    __builtin_prefetch(entries_.data() + key_at - sizeof(Count));
+    __builtin_prefetch(entries_.data() + key_at + usual_key_size);
+  }
+  for (std::size_t i = 0; i < counts.size(); ++i) add(keys.subspan(i * width_, width_), hashes[i], counts[i]);
+}
+
+Tally::Place& Tally::place_of(std::uint32_t hash, std::size_t from) {
+  while (place_at(from).key_at != 0 && place_at(from).hash != hash) ++from;
+  return place_at(from);
+}
+
+void Tally::add(std::span<const Value> key, std::uint32_t hash, std::int64_t count) {
+  Place* place = &place_of(hash, hash);
+  for (; place->key_at != 0; place = &place_of(hash, place - places_.data() + 1)) {
+    char* const known = entries_.data() + place->key_at;
+    if (!encodes(known, key)) continue;
+    store(known - sizeof(Count), load<Count>(known - sizeof(Count)) + count);
+    return;
+  }
+  char* end = store(entries_.room(sizeof(Count) + encoded_size(key)), count);
+  *place = {hash, static_cast<std::uint32_t>(end - entries_.data())};
+  for (const Value& value : key) end = encode(value, end);
+  entries_.resize(end - entries_.data());
+  ++keys_;
 }
 
 void Tally::grow() {
@@ -93,16 +130,15 @@ void Tally::grow() {
 }
 
 void Tally::drain(const Visit& visit) {
-  std::vector<Value> key;
+  std::vector<Value> key(width_);
   const char* at = entries_.data();
   for (std::size_t i = 0; i < keys_; ++i) {
     const auto count = load<Count>(at);
-    const char* const end = at + head_size + load<Size>(at + sizeof count);
-    key.clear();
-    for (at += head_size; at < end;) key.push_back(decode(at));
+    at += sizeof count;
+    for (Value& value : key) value = decode(at);
     visit(key, count);
   }
-  *this = {};
+  *this = Tally(width_);
 }
 
 }  // namespace outfall::count
