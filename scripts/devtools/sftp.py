@@ -15,7 +15,9 @@ class Sftp(SingleServer):
     server's key.
     """
 
-    def __init__(self, directory: Path, *, port: int | None = None, read_only: bool = False) -> None:
+    def __init__(
+        self, directory: Path, *, port: int | None = None, read_only: bool = False
+    ) -> None:
         super().__init__(directory, port)
         self.root = self.directory / "root"
         self.key = self.directory / "client_key"

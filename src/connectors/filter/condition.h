@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "connectors/filter/value_tests.h"
@@ -13,7 +13,7 @@ namespace outfall::filter {
 class Condition {
  public:
   // A usage Error for one that is written wrongly.
-  explicit Condition(const Setting& given);
+  Condition(const Setting& given, const LookUp& look_up);
 
   [[nodiscard]] bool holds(const Tuple& tuple);
   void add_fields(Reads& reads) const;
@@ -21,10 +21,15 @@ class Condition {
  private:
   enum class Kind : std::uint8_t { field, all, any, not_all };
 
-  void read_parts(Kind kind, const Setting& parts);
+  void read_parts(Kind kind, const Setting& parts, const LookUp& look_up);
+  void read_fields(const Setting& options);
+  // Null if one of them is.
+  Value join_fields(const Tuple& tuple);
 
   Kind kind_ = Kind::field;
-  std::optional<Field> field_;
+  std::vector<Field> fields_;
+  std::string joined_by_;
+  Buffer joined_;
   std::vector<ValueTest> tests_;  // The field must pass them all.
   std::vector<Condition> parts_;
 };

@@ -1,9 +1,11 @@
 #include "connectors/filter/filter.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "base/fail.h"
 #include "connectors/filter/condition.h"
+#include "connectors/filter/redis_key.h"
 
 namespace outfall {
 namespace filter {
@@ -11,9 +13,16 @@ namespace {
 
 class FilterTask final : public BlockBolt {
  public:
-  FilterTask(const Setting& where, BoltContext& context) : condition_(where), context_(context) {}
+  // `keys` are those that `where` names, in its order.
+  FilterTask(const Setting& where, std::deque<RedisKey>& keys, BoltContext& context)
+      : keys_(keys),
+        condition_(where, [this](const Setting&) -> auto& { return members_.emplace_back(); }),
+        context_(context) {
+    for (RedisKey& key : keys) key.follow(context.info().memory * context.info().count / keys.size());
+  }
 
   void execute(const Block& input) override {
+    for (std::size_t i = 0; i < keys_.size(); ++i) members_[i] = keys_[i].latest(context_);
     std::uint64_t dropped = 0;
     for (std::size_t row = 0; row < input.size(); ++row) {
       const Tuple tuple = input[row];
@@ -24,16 +33,31 @@ class FilterTask final : public BlockBolt {
       }
     }
     context_.count("records filtered out", dropped);
+    // An idle task must not keep outdated members in memory.
+    for (auto& members : members_) members.reset();
   }
 
  private:
+  std::deque<RedisKey>& keys_;
+  std::deque<std::shared_ptr<const Members>> members_;
   Condition condition_;
   BoltContext& context_;
 };
 
 class Filter final : public Operator {
  public:
-  explicit Filter(const Setting& options) : where_(options["where"]) { Condition(where_).add_fields(reads_); }
+  explicit Filter(const Setting& options) : where_(options["where"]) {
+    const std::shared_ptr<const Members> none;
+    const auto note_key = [&](const Setting& in) -> auto& {
+      keys_.emplace_back(in);
+      return none;
+    };
+    Condition(where_, note_key).add_fields(reads_);
+  }
+
+  void check_lookups() override {
+    for (const RedisKey& key : keys_) key.check();
+  }
 
   [[nodiscard]] Reads reads() const override { return reads_; }
 
@@ -51,12 +75,13 @@ class Filter final : public Operator {
   }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
-    return std::make_unique<FilterTask>(where_, context);
+    return std::make_unique<FilterTask>(where_, keys_, context);
   }
 
  private:
   const Setting where_;
   Reads reads_{.passes_on = true};
+  std::deque<RedisKey> keys_;
 };
 
 }  // namespace
@@ -70,7 +95,7 @@ void register_filter(Registry& registry) {
          .shape = Option::Shape::map,
          .help =
              "{field: NAME, TEST: VALUE} with eq, ne, lt, le, gt, ge, in, matches or is_null; or all, any "
-             "or not of such conditions",
+             "or not of such conditions. `in` takes a list, or {redis: URL, key: NAME, refresh: 10s}",
          .required = true}},
        [](const Setting& options, const Registry&) { return std::make_shared<filter::Filter>(options); }});
 }
