@@ -9,6 +9,7 @@
 #include "connectors/random/random.h"
 #include "connectors/select/select.h"
 #include "connectors/shell/shell.h"
+#include "connectors/sql/sql.h"
 #include "sink/file_sink.h"
 
 namespace outfall {
@@ -26,6 +27,7 @@ Registry built_in_parts() {
   register_select(registry);
   register_count(registry);
   register_shell(registry);
+  register_sql(registry);
   return registry;
 }
 

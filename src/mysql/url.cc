@@ -1,29 +1,23 @@
 #include "mysql/url.h"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
 
+#include "base/server_url.h"
 #include "base/text.h"
-#include "outfall/log.h"
+#include "outfall/error.h"
 
 namespace outfall::mysql {
 namespace {
 
-using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
-
-std::string decoded(const std::string& text) {
-  int size = 0;
-  const CurlText plain(curl_easy_unescape(nullptr, text.c_str(), 0, &size), curl_free);
-  return {plain.get(), static_cast<std::size_t>(size)};
-}
-
-std::string part_of(CURLU* url, CURLUPart part) {
-  char* text = nullptr;
-  if (curl_url_get(url, part, &text, 0) != CURLUE_OK) return {};
-  return CurlText(text, curl_free).get();
+ServerUrl parts_of(const Setting& option) {
+  const std::string& text = option.text();
+  try {
+    return parse_server_url(text);
+  } catch (const Error& error) {
+    option.refuse(error.what());
+  }
 }
 
 Setting parameters_of(const std::string& query, const Setting& option) {
@@ -33,8 +27,9 @@ Setting parameters_of(const std::string& query, const Setting& option) {
     const std::size_t equals = std::min(pair.find('='), pair.size());
     std::string name = lower_case(pair.substr(0, equals));
     std::ranges::replace(name, '_', '-');
-    parameters.items.push_back(Setting::of_text(name, decoded(pair.substr(std::min(equals + 1, pair.size()))),
-                                                fmt::format("{}: {}", option.where, name)));
+    parameters.items.push_back(
+        Setting::of_text(name, percent_decoded(pair.substr(std::min(equals + 1, pair.size()))),
+                         fmt::format("{}: {}", option.where, name)));
   }
   return apply_options(parameters, {{"socket"}, {"ssl-mode"}, {"ssl-ca"}, {"ssl-cert"}, {"ssl-key"}});
 }
@@ -46,28 +41,19 @@ bool Url::has_scheme(std::string_view text) {
 }
 
 Url Url::parse(const Setting& option) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts(curl_url(), curl_url_cleanup);
-  const auto part = [&](CURLUPart which) { return part_of(parts.get(), which); };
+  const ServerUrl parts = parts_of(option);
   // An @ further on means that a password was cut short, and would show as a port or a database.
-  if (!has_scheme(option.text()) ||
-      curl_url_set(parts.get(), CURLUPART_URL, option.text().c_str(), CURLU_NON_SUPPORT_SCHEME) !=
-          CURLUE_OK ||
-      (part(CURLUPART_PATH) + part(CURLUPART_QUERY) + part(CURLUPART_FRAGMENT)).find('@') !=
-          std::string::npos) {
+  if (!has_scheme(option.text()) || parts.rest.find('@') != std::string::npos) {
     option.refuse(
-        "expected mysql://USER:PASSWORD@HOST:PORT/DATABASE, with any @ / ? # or space within a part "
-        "percent-encoded");
+        "expected mysql://USER:PASSWORD@HOST:PORT/DATABASE, with any @ or / within a part percent-encoded");
   }
+  Url url{
+      .user = parts.user, .password = parts.password, .host = parts.host.empty() ? "localhost" : parts.host};
+  if (parts.port != 0) url.port = parts.port;
+  const std::size_t query = std::min(parts.rest.find('?'), parts.rest.size());
+  url.database = percent_decoded(parts.rest.substr(0, query)).erase(0, 1);
 
-  Url url{.user = decoded(part(CURLUPART_USER)),
-          .password = decoded(part(CURLUPART_PASSWORD)),
-          .host = part(CURLUPART_HOST)};
-  log::hide(url.password);
-  if (url.host.starts_with('[')) url.host = url.host.substr(1, url.host.size() - 2);
-  url.port = static_cast<unsigned>(parse_integer(part(CURLUPART_PORT)).value_or(url.port));
-  url.database = decoded(part(CURLUPART_PATH)).erase(0, 1);
-
-  const Setting parameters = parameters_of(part(CURLUPART_QUERY), option);
+  const Setting parameters = parameters_of(parts.rest.substr(query).erase(0, 1), option);
   url.socket = parameters["socket"].value;
   url.ca_file = parameters["ssl-ca"].value;
   url.certificate_file = parameters["ssl-cert"].value;
@@ -83,9 +69,9 @@ Url Url::parse(const Setting& option) {
 }
 
 std::string Url::shown() const {
-  const bool is_ipv6 = host.find(':') != std::string::npos;
-  const std::string server =
-      socket.empty() ? fmt::format("{}:{}", is_ipv6 ? '[' + host + ']' : host, port) : '(' + socket + ')';
+  const std::string server = socket.empty()
+                                 ? ServerUrl{.host = host, .port = static_cast<int>(port)}.host_and_port()
+                                 : '(' + socket + ')';
   return fmt::format("mysql://{}{}{}", user.empty() ? "" : user + '@', server,
                      database.empty() ? "" : '/' + database);
 }
