@@ -96,11 +96,19 @@ class Mysql final : public Database {
            engine[0][0].value_or("a view"), quote(name));
     }
     Table table{.shown = name.shown(), .quoted = quote(name)};
+    // MariaDB's JSON is text with a CHECK.
+    std::vector<Row> checks;
+    if (connection_.is_mariadb()) {
+      checks =
+          ask("SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = {1} "
+              "AND table_name = {2}");
+    }
     for (const Row& row :
          ask("SELECT column_name, data_type, column_type, coalesce(numeric_scale, datetime_precision), "
              "character_maximum_length, is_nullable, column_default, extra FROM information_schema.columns "
              "WHERE {0} AND coalesce(generation_expression, '') = '' ORDER BY ordinal_position")) {
-      const Column::Type type = type_of(*row[1], *row[2]);
+      const bool is_json = std::ranges::count(checks, Row{"json_valid(" + quote_name(*row[0]) + ')'}) > 0;
+      const Column::Type type = is_json ? Column::Type::json : type_of(*row[1], *row[2]);
       const bool has_default = row[6] && (row[6] != "NULL" || !connection_.is_mariadb());
       table.columns.push_back({.name = *row[0],
                                .type = type,
@@ -258,7 +266,7 @@ class Mysql final : public Database {
       const Value& value = values[i];
       const std::string_view bytes = value.bytes();
       MYSQL_BIND& bind = binds_[i];
-      bind.buffer = const_cast<char*>(bytes.data());
+      bind.buffer = const_cast<char*>(bytes.empty() ? "" : bytes.data());  // No pointer would mean null.
       bind.buffer_length = bytes.size();
       bind.buffer_type = value.is_null()                               ? MYSQL_TYPE_NULL
                          : value.type() == Value::Type::integer        ? MYSQL_TYPE_LONGLONG
