@@ -1,0 +1,62 @@
+#include "connectors/mysql/mysql_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace outfall::mysql {
+namespace {
+
+Patterns parse_tables(const Setting& options, const std::string& database) {
+  const Setting& setting = options["tables"];
+  std::set<std::string> patterns;
+  for (const std::string& piece : split(setting ? join(setting.texts(), ",") : "*", ',')) {
+    std::string pattern(trim(piece));
+    if (pattern.find('.') == std::string::npos) pattern.insert(0, database + '.');
+    const auto [database_part, table_part] = parts_of(pattern);
+    if (database_part.empty() && !setting) options.refuse("needs `tables`, or a database in its URL");
+    if (database_part.empty() || table_part.empty() || pattern.find('\n') != std::string::npos)
+      setting.refuse(fmt::format("expected DATABASE.TABLE, such as shop.orders or shop.*, not '{}'", piece));
+    patterns.insert(pattern);
+  }
+  return {patterns.begin(), patterns.end()};
+}
+
+}  // namespace
+
+std::vector<Option> MysqlOptions::declare() {
+  using Shape = Option::Shape;
+  return {
+      {"url", Shape::text, "", "mysql://USER:PASSWORD@HOST:PORT/DATABASE", true},
+      {"tables", Shape::list, "", "DATABASE.TABLE, with * as a wildcard; by default all of the URL's database"},
+      {"snapshot", Shape::text, "initial", "initial lands the rows that a table has already; never does not"},
+      {"dates", Shape::text, "text",
+       "The type of DATE, DATETIME and TIMESTAMP in Parquet and Avro: text, or typed, which rejects zero dates"},
+      {"columns", Shape::list, "", "Columns that bolts may read as the fields data.COLUMN and old.COLUMN"},
+  };
+}
+
+std::optional<Setting> MysqlOptions::from_url(std::string_view url) {
+  if (!Url::has_scheme(url)) return {};
+  return Setting{.kind = Setting::Kind::map,
+                 .where = "SOURCE",
+                 .items = {Setting::of_text("url", std::string(url), "SOURCE")}};
+}
+
+MysqlOptions::MysqlOptions(const Setting& options)
+    : url(Url::parse(options["url"])),
+      tables(parse_tables(options, url.database)),
+      takes_snapshots(options["snapshot"].choice({"initial", "never"}) == 0),
+      typed_dates(options["dates"].choice({"text", "typed"}) == 1),
+      columns(options["columns"].texts()) {}
+
+Patterns MysqlOptions::tables_on(const Catalog& server) const {
+  Patterns patterns = tables;
+  if (server.folds_names()) std::ranges::transform(patterns, patterns.begin(), lower_case);
+  return patterns;
+}
+
+}  // namespace outfall::mysql
