@@ -5,6 +5,7 @@
 #include "connectors/files/files.h"
 #include "connectors/filter/filter.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/mysql/mysql.h"
 #include "connectors/parse/parse.h"
 #include "connectors/random/random.h"
 #include "connectors/select/select.h"
@@ -19,6 +20,7 @@ Registry built_in_parts() {
   register_codecs(registry);
   // `land` takes the first spout that knows its SOURCE, and to `files` any text is a path.
   register_kafka(registry);
+  register_mysql(registry);
   register_files_spout(registry);
   register_random(registry);
   register_file_sink(registry);
