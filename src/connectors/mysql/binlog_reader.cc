@@ -31,7 +31,8 @@ BinlogReader::BinlogReader(Server& server, const Place& place, const std::option
       assembler_(filter, memory) {
   // The server must wait for as long as a slow sink keeps us from reading.
   connection_.query(fmt::format(
-      "SET @master_binlog_checksum = 'CRC32', @source_binlog_checksum = 'CRC32', @master_heartbeat_period = {0}, "
+      "SET @master_binlog_checksum = 'CRC32', @source_binlog_checksum = 'CRC32', @master_heartbeat_period = "
+      "{0}, "
       "@source_heartbeat_period = {0}, @mariadb_slave_capability = 4, SESSION net_write_timeout = 86400",
       heartbeat.count()));
   request(place, gtids);
@@ -55,7 +56,8 @@ void BinlogReader::request(const Place& place, const std::optional<GtidSet>& gti
     return;
   }
   if (gtids) {
-    connection_.query(fmt::format("SET @slave_connect_state = '{}', @slave_gtid_strict_mode = 1", gtids->text()));
+    connection_.query(
+        fmt::format("SET @slave_connect_state = '{}', @slave_gtid_strict_mode = 1", gtids->text()));
   }
   const std::unique_ptr<MARIADB_RPL, decltype(&mariadb_rpl_close)> replica(mariadb_rpl_init(handle),
                                                                            mariadb_rpl_close);
@@ -77,7 +79,8 @@ Transaction* BinlogReader::read() {
 }
 
 void BinlogReader::throw_last_error() const {
-  if (mysql_errno(connection_.handle()) != ER_MASTER_FATAL_ERROR_READING_BINLOG) connection_.throw_last_error();
+  if (mysql_errno(connection_.handle()) != ER_MASTER_FATAL_ERROR_READING_BINLOG)
+    connection_.throw_last_error();
   const Place& place = assembler_.place();
   const std::string reason = ServerError("", 0, "", mysql_error(connection_.handle())).reason;
   if (!place.file.empty())
@@ -100,7 +103,8 @@ void BinlogReader::fetch_prepared_rows(Transaction& transaction) {
       return;
     }
   }
-  fail(Error::Kind::failed, "the XA transaction that commits at {} was prepared in a binlog that has been purged",
+  fail(Error::Kind::failed,
+       "the XA transaction that commits at {} was prepared in a binlog that has been purged",
        transaction.start.shown());
 }
 

@@ -11,8 +11,8 @@ namespace outfall::mysql {
 class BinlogReader {
  public:
   // Starts after those GTIDs or, without any, at that place. The server and the filter outlive it.
-  BinlogReader(Server& server, const Place& place, const std::optional<GtidSet>& gtids, const TableFilter& filter,
-               std::size_t memory);
+  BinlogReader(Server& server, const Place& place, const std::optional<GtidSet>& gtids,
+               const TableFilter& filter, std::size_t memory);
 
   // Takes one event, and returns the transaction that it ends. An idle server sends a heartbeat soon.
   Transaction* read();

@@ -31,13 +31,15 @@ Bookmark Bookmark::parse(std::string_view detail) {
     if (word == "made") bookmark.file_seconds = number;
     if (word == "begun") bookmark.begun[value.substr(value.find(' ') + 1)] = number;
   }
-  if (bookmark.filter.lists.empty()) fail(Error::Kind::failed, "the ledger's position is not one in a binlog");
+  if (bookmark.filter.lists.empty())
+    fail(Error::Kind::failed, "the ledger's position is not one in a binlog");
   return bookmark;
 }
 
 std::string Bookmark::detail() const {
-  std::string text = fmt::format("file {}\noffset {}\nmade {}\nserver {}\nepoch {}\nreader {}\nformer {}",
-                                 place.file, place.offset, file_seconds, server, epoch, reader, join(former, ","));
+  std::string text =
+      fmt::format("file {}\noffset {}\nmade {}\nserver {}\nepoch {}\nreader {}\nformer {}", place.file,
+                  place.offset, file_seconds, server, epoch, reader, join(former, ","));
   if (gtids) text += "\ngtids " + gtids->text();
   for (const Patterns& patterns : filter.lists) text += "\ntables " + join(patterns, ",");
   for (const auto& [name, changes] : begun) text += fmt::format("\nbegun {} {}", changes, name);
@@ -76,21 +78,25 @@ void Bookmark::confirm(Server& on) const {
     }
     if (place.reaches({files.at(0).file})) {
       fail(Error::Kind::failed,
-           "the binlog of {} is not the one that was read up to {}: it is another server, or was reset or restored",
+           "the binlog of {} is not the one that was read up to {}: it is another server, or was reset or "
+           "restored",
            on.shown(), place.shown());
     }
     if (!gtids) fail(Error::Kind::failed, "{} has purged its binlog from {} on", on.shown(), place.shown());
   }
   const std::optional<GtidSet> history = on.history();
   if (!gtids || !history) {
-    fail(Error::Kind::failed, "{} is another server than the one that was read, and without GTIDs on both its "
-         "binlog cannot be matched", on.shown());
+    fail(Error::Kind::failed,
+         "{} is another server than the one that was read, and without GTIDs on both its "
+         "binlog cannot be matched",
+         on.shown());
   }
   std::vector<std::string> landed{gtids->text()};
   for (const auto& [name, changes] : begun) landed.push_back(name);
   if (!history->contains(GtidSet::parse(join(landed, ",")).value_or(*gtids))) {
     fail(Error::Kind::failed,
-         "{} lacks transactions that have landed (it has '{}' of '{}'): it is another server, or a replica that "
+         "{} lacks transactions that have landed (it has '{}' of '{}'): it is another server, or a replica "
+         "that "
          "must catch up first",
          on.shown(), history->text(), join(landed, ","));
   }

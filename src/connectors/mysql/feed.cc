@@ -35,14 +35,16 @@ Feed::Feed(const MysqlOptions& options, SpoutContext& context, Server& server, c
       advanced_to_(bookmark_.place) {}
 
 bool Feed::is_drained() {
-  return transaction_ == nullptr && binlog_.assembler().boundary().reaches(end_at_start_) && snapshots_.is_done();
+  return transaction_ == nullptr && binlog_.assembler().boundary().reaches(end_at_start_) &&
+         snapshots_.is_done();
 }
 
 void Feed::read() {
   snapshots_.drop_stale_chunk();
   for (const auto until = Clock::now() + longest_call; Clock::now() < until;) {
     if (context_.draining() && is_drained()) return;
-    if (transaction_ == nullptr && !(binlog_.assembler().between_transactions() && snapshots_.work())) read_events();
+    if (transaction_ == nullptr && !(binlog_.assembler().between_transactions() && snapshots_.work()))
+      read_events();
     if (transaction_ != nullptr) emit_changes();
   }
 }
@@ -62,7 +64,8 @@ void Feed::begin_transaction() {
     if (begun != bookmark_.begun.end()) changes_done_ = begun->second;
   }
   // A server that looks for our GTIDs sends again whatever has none, such as an incident.
-  if (!transaction_->gtid && bookmark_.server == server_.identity() && !transaction_->start.reaches(bookmark_.place))
+  if (!transaction_->gtid && bookmark_.server == server_.identity() &&
+      !transaction_->start.reaches(bookmark_.place))
     return end_transaction();
   if (!transaction_->unseen_xid.empty()) binlog_.fetch_prepared_rows(*transaction_);
   changes_.start(*transaction_);
@@ -78,7 +81,8 @@ void Feed::emit_changes() {
     emit_rows(*changes, first);
   } else {
     for (const Effect& effect : changes->effects) {
-      if (const auto seen = snapshots_.follow(effect)) records_.emit_ddl(*seen, changes->sql, changes->seconds);
+      if (const auto seen = snapshots_.follow(effect))
+        records_.emit_ddl(*seen, changes->sql, changes->seconds);
     }
     ++changes_done_;
   }
@@ -127,7 +131,8 @@ void Feed::advance(bool now) {
   const bool is_due = now || in_new_file || Clock::now() >= advanced_at_ + idle_advance_every;
   if (!emitted && (!is_due || bookmark_.place == advanced_to_)) return;
   // The file that we have left may be purged at any time. With no records waiting, a commit ends no file.
-  if (in_new_file && context_.committed(binlog_split)->offset == records_.count()) context_.request_commit(1s);
+  if (in_new_file && context_.committed(binlog_split)->offset == records_.count())
+    context_.request_commit(1s);
   context_.advance(split_, {records_.count(), bookmark_.detail(), records_.time_ms()});
   advanced_to_ = bookmark_.place;
   advanced_at_ = Clock::now();

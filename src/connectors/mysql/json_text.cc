@@ -29,14 +29,18 @@ std::size_t plain_prefix(std::string_view text, std::uint64_t& seen) {
     if ((found & ones * 0x80) != 0) break;
     seen |= word;
   }
-  for (; size < text.size() && !needs_escape(text[size]); ++size) seen |= static_cast<unsigned char>(text[size]);
+  for (; size < text.size() && !needs_escape(text[size]); ++size)
+    seen |= static_cast<unsigned char>(text[size]);
   return size;
 }
 
 void append_mended(std::string_view text, Buffer& out) {
   while (!text.empty()) {
     const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
-    std::string_view character = text.substr(0, byte(0) < 0xc0 ? 1 : byte(0) < 0xe0 ? 2 : byte(0) < 0xf0 ? 3 : 4);
+    std::string_view character = text.substr(0, byte(0) < 0xc0   ? 1
+                                                : byte(0) < 0xe0 ? 2
+                                                : byte(0) < 0xf0 ? 3
+                                                                 : 4);
     if (is_utf8(character)) {
       out.append(character);
     } else if (character.size() == 3 && byte(0) == 0xed && byte(1) >> 6 == 2 && byte(2) >> 6 == 2) {

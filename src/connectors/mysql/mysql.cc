@@ -30,7 +30,8 @@ class MysqlSource final : public Source {
   [[nodiscard]] std::map<std::string, Lag> lag(const Positions& positions) override {
     return measure_lag(options_, positions);
   }
-  [[nodiscard]] Position locate(std::string_view split, const Position& current, std::string_view where) override {
+  [[nodiscard]] Position locate(std::string_view split, const Position& current,
+                                std::string_view where) override {
     return locate_position(options_, split, current, where);
   }
 
@@ -44,7 +45,8 @@ class MysqlSource final : public Source {
 void register_mysql(Registry& registry) {
   registry.spouts.push_back(
       {"mysql",
-       "Reads the rows and changes of MySQL or MariaDB. Its fields are database, table, type, ts, position, data, "
+       "Reads the rows and changes of MySQL or MariaDB. Its fields are database, table, type, ts, position, "
+       "data, "
        "old and sql",
        mysql::MysqlOptions::declare(),
        [](const Setting& options, const Registry&) { return std::make_shared<mysql::MysqlSource>(options); },

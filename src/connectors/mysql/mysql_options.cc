@@ -31,10 +31,12 @@ std::vector<Option> MysqlOptions::declare() {
   using Shape = Option::Shape;
   return {
       {"url", Shape::text, "", "mysql://USER:PASSWORD@HOST:PORT/DATABASE", true},
-      {"tables", Shape::list, "", "DATABASE.TABLE, with * as a wildcard; by default all of the URL's database"},
+      {"tables", Shape::list, "",
+       "DATABASE.TABLE, with * as a wildcard; by default all of the URL's database"},
       {"snapshot", Shape::text, "initial", "initial lands the rows that a table has already; never does not"},
       {"dates", Shape::text, "text",
-       "The type of DATE, DATETIME and TIMESTAMP in Parquet and Avro: text, or typed, which rejects zero dates"},
+       "The type of DATE, DATETIME and TIMESTAMP in Parquet and Avro: text, or typed, which rejects zero "
+       "dates"},
       {"columns", Shape::list, "", "Columns that bolts may read as the fields data.COLUMN and old.COLUMN"},
   };
 }

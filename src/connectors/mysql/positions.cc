@@ -26,7 +26,8 @@ std::uint64_t bytes_from(const Place& place, const std::vector<Place>& files) {
 
 std::int64_t count_records(const Changes& changes, const TableFilter& filter) {
   if (changes.table) return static_cast<std::int64_t>(changes.count);
-  return std::ranges::count_if(changes.effects, [&](const Effect& effect) { return filter.watches(effect.name); });
+  return std::ranges::count_if(changes.effects,
+                               [&](const Effect& effect) { return filter.watches(effect.name); });
 }
 
 // Counts the changes that wait. Of a long binlog it reads the start, and takes the rest to be like it.
@@ -40,11 +41,13 @@ Lag binlog_lag(Server& server, const Bookmark& bookmark) {
   std::uint64_t all_bytes = 0;
   for (const auto until = Clock::now() + longest_count; !place.reaches(files.back());) {
     Transaction* const transaction = binlog.read();
-    if (transaction == nullptr || (!transaction->gtid && !transaction->start.reaches(bookmark.place))) continue;
+    if (transaction == nullptr || (!transaction->gtid && !transaction->start.reaches(bookmark.place)))
+      continue;
     if (all_bytes == 0) all_bytes = bytes_from(transaction->start, files);
     reader.start(*transaction);
     while (const Changes* const changes = reader.next()) {
-      if (lag.records == 0) lag.time_ms = std::max<std::int64_t>(now_ms() - changes->seconds * std::int64_t{1000}, 0);
+      if (lag.records == 0)
+        lag.time_ms = std::max<std::int64_t>(now_ms() - changes->seconds * std::int64_t{1000}, 0);
       lag.records += count_records(*changes, bookmark.filter);
     }
     if (Clock::now() > until) break;
@@ -62,7 +65,8 @@ void pass_one_transaction(Server& server, Bookmark& bookmark) {
   BinlogReader binlog(server, bookmark.place, bookmark.gtids, nothing, memory);
   while (!binlog.assembler().place().reaches(end)) {
     const Transaction* const transaction = binlog.read();
-    if (transaction == nullptr || (!transaction->gtid && !transaction->start.reaches(bookmark.place))) continue;
+    if (transaction == nullptr || (!transaction->gtid && !transaction->start.reaches(bookmark.place)))
+      continue;
     if (bookmark.gtids && transaction->gtid) bookmark.gtids->add(*transaction->gtid);
     return bookmark.move_to(server, binlog.assembler().place(), bookmark.gtids);
   }
@@ -95,8 +99,9 @@ void move(Server& server, Bookmark& bookmark, const std::string& where) {
   const std::optional<GtidSet> gtids = GtidSet::parse(where);
   const std::optional<GtidSet> history = server.history();
   if (!gtids || !history || !history->contains(*gtids)) {
-    fail(Error::Kind::usage, "--to: '{}' is not snapshot, next, earliest, latest, or a FILE:OFFSET or GTIDs of {}",
-         where, server.shown());
+    fail(Error::Kind::usage,
+         "--to: '{}' is not snapshot, next, earliest, latest, or a FILE:OFFSET or GTIDs of {}", where,
+         server.shown());
   }
   bookmark.move_to(server, {}, gtids);
 }

@@ -11,7 +11,7 @@
 namespace outfall::mysql {
 
 [[nodiscard]] std::map<std::string, Lag> measure_lag(const MysqlOptions& options, const Positions& positions);
-[[nodiscard]] Position locate_position(const MysqlOptions& options, std::string_view split, const Position& current,
-                                       std::string_view where);
+[[nodiscard]] Position locate_position(const MysqlOptions& options, std::string_view split,
+                                       const Position& current, std::string_view where);
 
 }  // namespace outfall::mysql

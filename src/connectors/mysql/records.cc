@@ -34,8 +34,8 @@ constexpr std::size_t usual_record_size = 1 << 20;
 
 Stream change_stream(const std::vector<std::string>& columns) {
   Stream stream{.fields = {std::string(whole_record_field), std::string(record_type_field),
-                           std::string(record_key_field), "database", "table", "type", "ts", "position", "data",
-                           "old", "sql"}};
+                           std::string(record_key_field), "database", "table", "type", "ts", "position",
+                           "data", "old", "sql"}};
   for (const std::string& column : columns) {
     stream.fields.push_back("data." + column);
     stream.fields.push_back("old." + column);
@@ -66,7 +66,8 @@ void Records::begin(const Table& table, std::string_view type, std::int64_t seco
   record_.push_back('"');
 }
 
-Records::Span Records::append_object(const Table& table, Cells row, Cells unless_as_in, std::vector<Span>& values) {
+Records::Span Records::append_object(const Table& table, Cells row, Cells unless_as_in,
+                                     std::vector<Span>& values) {
   const std::size_t start = record_.size();
   values.resize(table.columns.size());
   record_.push_back('{');
@@ -122,11 +123,13 @@ Value Records::field_of(const Column& column, std::string_view json) {
 }
 
 void Records::emit_ddl(const Effect& effect, std::string_view sql, std::int64_t seconds) {
-  constexpr std::array of_tables{"table-create", "table-alter", "table-drop", "table-truncate", "table-rename"};
+  constexpr std::array of_tables{"table-create", "table-alter", "table-drop", "table-truncate",
+                                 "table-rename"};
   constexpr std::array of_databases{"database-create", "database-alter", "database-drop"};
   const auto kind = static_cast<std::size_t>(effect.kind);
   const bool is_of_database = effect.name.table.empty() && kind < of_databases.size();
-  emit_notice(effect.name, is_of_database ? of_databases[kind] : of_tables.at(kind), seconds, sql, effect.new_name);
+  emit_notice(effect.name, is_of_database ? of_databases[kind] : of_tables.at(kind), seconds, sql,
+              effect.new_name);
 }
 
 void Records::emit_new_start(const TableName& name, std::int64_t seconds) {

@@ -21,8 +21,8 @@ class Records {
   Records(SpoutContext& context, SplitPtr split, std::int64_t epoch, std::vector<std::string> columns);
 
   // `type` is a literal. `old` is empty unless it is an update.
-  void emit_row(const std::shared_ptr<const Table>& table, std::string_view type, std::int64_t seconds, Cells data,
-                Cells old = {});
+  void emit_row(const std::shared_ptr<const Table>& table, std::string_view type, std::int64_t seconds,
+                Cells data, Cells old = {});
   void emit_ddl(const Effect& effect, std::string_view sql, std::int64_t seconds);
   // Says that a table's earlier records are out of date, and that all of its rows follow.
   void emit_new_start(const TableName& name, std::int64_t seconds);

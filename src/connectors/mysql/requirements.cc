@@ -36,7 +36,8 @@ bool is_denied(const std::function<void()>& action) try {
 
 // A replica's own binlog must hold what it is sent.
 bool hides_replicated_changes(Server& server) {
-  if (server.variable("log_slave_updates") != "OFF" && server.variable("log_replica_updates") != "OFF") return false;
+  if (server.variable("log_slave_updates") != "OFF" && server.variable("log_replica_updates") != "OFF")
+    return false;
   if (!server.is_mariadb()) return !server.query("SHOW REPLICA STATUS").empty();
   return server.query("SHOW GLOBAL STATUS LIKE 'Slaves_running'").at(0)[1] != "0";
 }
@@ -101,7 +102,8 @@ void add_missing_grants(Server& server, const MysqlOptions& options, bool needs_
     const std::string probed = join(split(database, '*'), absent);
     const std::string scope = any_database ? "*." : quote_name(database) + '.';
     want("SELECT", scope + (any_table ? "*" : quote_name(table)), [&] {
-      server.query(fmt::format("SELECT * FROM {} LIMIT 0", quoted({probed, any_table ? std::string(absent) : table})));
+      server.query(
+          fmt::format("SELECT * FROM {} LIMIT 0", quoted({probed, any_table ? std::string(absent) : table})));
     });
     // It is refused for the database before the table is looked at.
     if (needs_locks) {
@@ -121,21 +123,24 @@ void add_missing_grants(Server& server, const MysqlOptions& options, bool needs_
 void warn_of_cascades(Server& server, const Patterns& patterns) {
   for (const Row& database : server.query("SHOW DATABASES")) {
     if (!matches(patterns, {*database[0]})) continue;
-    for (const Row& row : server.query(fmt::format(
-             "SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = {} AND "
-             "(DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))",
-             server.quote_text(*database[0])))) {
+    for (const Row& row : server.query(
+             fmt::format("SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
+                         "CONSTRAINT_SCHEMA = {} AND "
+                         "(DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))",
+                         server.quote_text(*database[0])))) {
       const TableName name{*database[0], *row[0]};
       if (!matches(patterns, name)) continue;
       log::warn_once(fmt::format(
-          "{} has a foreign key that cascades; the server does not log the rows that this changes", name.shown()));
+          "{} has a foreign key that cascades; the server does not log the rows that this changes",
+          name.shown()));
     }
   }
 }
 
 void refuse_unless_empty(const Server& server, const Remedies& remedies) {
   if (!remedies.empty())
-    fail(Error::Kind::failed, "{} is not set up to give its changes: {}", server.shown(), join(remedies, "; "));
+    fail(Error::Kind::failed, "{} is not set up to give its changes: {}", server.shown(),
+         join(remedies, "; "));
 }
 
 }  // namespace
@@ -153,7 +158,8 @@ void check_everything(Server& server, const MysqlOptions& options) {
   });
   add_missing_grants(server, options, needs_locks, remedies);
   refuse_unless_empty(server, remedies);
-  if (tables.empty() && options.takes_snapshots) log::warn_once(fmt::format("no table matches {} yet", join(patterns, ", ")));
+  if (tables.empty() && options.takes_snapshots)
+    log::warn_once(fmt::format("no table matches {} yet", join(patterns, ", ")));
   warn_of_cascades(server, patterns);
 }
 

@@ -31,16 +31,20 @@ std::string identity_of(Connection& connection) {
 }
 
 Place place_of(const Row& row) {
-  return {row.at(0).value_or(""), static_cast<std::uint64_t>(parse_integer(row.at(1).value_or("")).value_or(0))};
+  return {row.at(0).value_or(""),
+          static_cast<std::uint64_t>(parse_integer(row.at(1).value_or("")).value_or(0))};
 }
 
-unsigned long version_of(const Connection& connection) { return mysql_get_server_version(connection.handle()); }
+unsigned long version_of(const Connection& connection) {
+  return mysql_get_server_version(connection.handle());
+}
 
 }  // namespace
 
 std::string hex_literal(std::string_view bytes) {
   std::string literal = "X'";
-  for (const unsigned char byte : bytes) literal += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  for (const unsigned char byte : bytes)
+    literal += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
   return literal + '\'';
 }
 
@@ -61,7 +65,8 @@ std::string Server::variable(const std::string& name) const {
 }
 
 void Server::limit_silence(bool limited) {
-  query(fmt::format("SET SESSION wait_timeout = {}", limited ? limited_silence_seconds : longest_silence_seconds));
+  query(fmt::format("SET SESSION wait_timeout = {}",
+                    limited ? limited_silence_seconds : longest_silence_seconds));
 }
 
 Connection Server::connect_again() const {
@@ -81,11 +86,12 @@ Charset& Server::charset(const std::string& name) {
     std::vector<std::string> texts;
     texts.reserve(characters.size());
     for (const std::string_view character : characters) {
-      texts.push_back(
-          fmt::format("CONVERT(CONVERT({} USING {}) USING utf8mb4)", hex_literal(character), quote_name(name)));
+      texts.push_back(fmt::format("CONVERT(CONVERT({} USING {}) USING utf8mb4)", hex_literal(character),
+                                  quote_name(name)));
     }
     const Row answers = query("SELECT " + join(texts, ",")).at(0);
-    for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = answers[i].value_or("").empty() ? "?" : *answers[i];
+    for (std::size_t i = 0; i < texts.size(); ++i)
+      texts[i] = answers[i].value_or("").empty() ? "?" : *answers[i];
     return texts;
   };
   return charsets_.try_emplace(name, name, ask).first->second;
@@ -95,10 +101,10 @@ Collation Server::collation(std::uint64_t id) {
   if (const auto found = collations_.find(id); found != collations_.end()) return found->second;
   // Since 10.10, a collation of MariaDB's may serve several character sets.
   const bool shares = is_mariadb() && version_of(connection_) >= 10'10'00;
-  const std::vector<Row> rows = query(fmt::format(
-      "SELECT {}, CHARACTER_SET_NAME FROM information_schema.{} WHERE ID = {}",
-      shares ? "FULL_COLLATION_NAME" : "COLLATION_NAME",
-      shares ? "COLLATION_CHARACTER_SET_APPLICABILITY" : "COLLATIONS", id));
+  const std::vector<Row> rows =
+      query(fmt::format("SELECT {}, CHARACTER_SET_NAME FROM information_schema.{} WHERE ID = {}",
+                        shares ? "FULL_COLLATION_NAME" : "COLLATION_NAME",
+                        shares ? "COLLATION_CHARACTER_SET_APPLICABILITY" : "COLLATIONS", id));
   if (rows.empty()) fail(Error::Kind::failed, "{} does not know the collation {}", shown(), id);
   return collations_[id] = {*rows[0][0], &charset(*rows[0][1])};
 }
@@ -132,7 +138,8 @@ std::optional<GtidSet> Server::gtids_of(std::string_view expression) {
 }
 
 std::optional<GtidSet> Server::history() {
-  return gtids_of(is_mariadb() ? "CONCAT(@@gtid_binlog_state, ',', @@gtid_slave_pos)" : "@@GLOBAL.gtid_executed");
+  return gtids_of(is_mariadb() ? "CONCAT(@@gtid_binlog_state, ',', @@gtid_slave_pos)"
+                               : "@@GLOBAL.gtid_executed");
 }
 
 std::optional<GtidSet> Server::gtids_at_end() {
@@ -157,7 +164,8 @@ std::vector<Server::ListedTable> Server::tables(const Patterns& patterns) {
                            quote_text(*database[0])))) {
       TableName name{*database[0], *row[0]};
       if (matches(patterns, name))
-        tables.push_back({std::move(name), row[1].value_or(""), parse_integer(row[2].value_or("")).value_or(0)});
+        tables.push_back(
+            {std::move(name), row[1].value_or(""), parse_integer(row[2].value_or("")).value_or(0)});
     }
   }
   return tables;

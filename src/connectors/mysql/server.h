@@ -58,7 +58,9 @@ class Server final : public Catalog {
     std::int64_t rows;  // An estimate.
   };
   // Whether it can tell, without a lock, where in the binlog a view of such a table stands.
-  [[nodiscard]] bool has_free_views_of(std::string_view engine) const { return is_mariadb() && engine == "InnoDB"; }
+  [[nodiscard]] bool has_free_views_of(std::string_view engine) const {
+    return is_mariadb() && engine == "InnoDB";
+  }
   [[nodiscard]] std::vector<ListedTable> tables(const Patterns& patterns);
 
  private:

@@ -90,9 +90,9 @@ class MysqlSpout final : public Spout {
 
   [[nodiscard]] std::string remedy(const Error& error) const {
     if (!is_set_up_ || dynamic_cast<const ServerError*>(&error) != nullptr) return {};
-    return fmt::format(
-        "; `outfall seek STATE binlog --to snapshot` lands all tables afresh, and `--to {}`",
-        feed_ && feed_->is_in_transaction() ? "next` passes over this transaction" : "latest` goes on with a gap");
+    return fmt::format("; `outfall seek STATE binlog --to snapshot` lands all tables afresh, and `--to {}`",
+                       feed_ && feed_->is_in_transaction() ? "next` passes over this transaction"
+                                                           : "latest` goes on with a gap");
   }
 
   // The other worker may be alive and yet stuck, or standing by as well.
@@ -102,7 +102,8 @@ class MysqlSpout final : public Spout {
     next_look_ = now + look_at_others_every;
     context_->refresh();
     const std::optional<Position> position = context_->committed(binlog_split);
-    if (position != std::exchange(seen_, position)) take_over_at_ = now + 2 * context_->info().commit_every + 10s;
+    if (position != std::exchange(seen_, position))
+      take_over_at_ = now + 2 * context_->info().commit_every + 10s;
     standing_by_ = now < take_over_at_ && !context_->alone();
     return standing_by_;
   }
@@ -124,6 +125,8 @@ class MysqlSpout final : public Spout {
 
 }  // namespace
 
-std::unique_ptr<Spout> make_spout(const MysqlOptions& options) { return std::make_unique<MysqlSpout>(options); }
+std::unique_ptr<Spout> make_spout(const MysqlOptions& options) {
+  return std::make_unique<MysqlSpout>(options);
+}
 
 }  // namespace outfall::mysql

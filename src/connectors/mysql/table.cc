@@ -63,8 +63,9 @@ void Table::prepare(bool typed_dates) {
         fmt::format("`{}`:{}", join(split(column.name, '`'), "``"), type_of(column, typed_dates)));
   }
   // With no columns, it stands for the records of statements.
-  const std::string rest = columns.empty() ? "to:struct<database:string,table:string>,sql:string"
-                                           : fmt::format("data:struct<{0}>,old:struct<{0}>", join(fields, ","));
+  const std::string rest = columns.empty()
+                               ? "to:struct<database:string,table:string>,sql:string"
+                               : fmt::format("data:struct<{0}>,old:struct<{0}>", join(fields, ","));
   type = fmt::format("{}\nstruct<database:string,table:string,type:string,ts:long,position:string,{}>",
                      name.shown(), rest);
   for (const std::size_t index : key) {

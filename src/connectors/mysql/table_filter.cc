@@ -7,6 +7,9 @@
 namespace outfall::mysql {
 namespace {
 
+// Each record that the sql bolt writes would change it, and so make another record.
+constexpr std::string_view sql_bolts_table = "outfall_markers";
+
 bool fits(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
@@ -27,7 +30,7 @@ bool matches(const Patterns& patterns, const TableName& name) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     const auto [database, table] = parts_of(pattern);
     return (is_the_servers(name.database) ? database == name.database : fits(database, name.database)) &&
-           (name.table.empty() || fits(table, name.table));
+           (name.table.empty() || (name.table != sql_bolts_table && fits(table, name.table)));
   });
 }
 

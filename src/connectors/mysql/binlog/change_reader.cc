@@ -125,10 +125,11 @@ void ChangeReader::begin_rows(const Event& event) {
   layout_ = &known->second.layout;
   changes_.row_size = layout_->size();
   if (event.type == Type::partial_update_rows) {
-    fail(Error::Kind::failed,
-         "a change to {} was logged with only a part of its JSON; keep binlog_row_value_options = '' in every "
-         "session",
-         changes_.table->name.shown());
+    fail(
+        Error::Kind::failed,
+        "a change to {} was logged with only a part of its JSON; keep binlog_row_value_options = '' in every "
+        "session",
+        changes_.table->name.shown());
   }
 
   // The types come in threes: write, update and delete.
@@ -174,7 +175,8 @@ void ChangeReader::split_row() {
     if (has_bit(nulls, index++)) {
       changes_.cells.emplace_back();
     } else {
-      const std::size_t size = column.length_bytes == 0 ? column.size : take_number(rows_, column.length_bytes);
+      const std::size_t size =
+          column.length_bytes == 0 ? column.size : take_number(rows_, column.length_bytes);
       changes_.cells.emplace_back(rows_.bytes(size).data(), size);
     }
   }

@@ -67,10 +67,11 @@ std::string_view inflate(std::string_view stored, Buffer& scratch) {
   const std::uint64_t flags = take_number(in, 1);
   require(flags >> 4 == 8, "it is compressed by an unknown method");
   const std::uint64_t size = big_endian(in.bytes(flags & 7));
-  require(size <= largest_event && size <= best_ratio * stored.size(), "its compressed data has a false size");
+  require(size <= largest_event && size <= best_ratio * stored.size(),
+          "its compressed data has a false size");
 
-  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> library(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
+      library(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!library) throw std::bad_alloc();
   const auto decompress =
       (flags & has_no_zlib_header) != 0 ? libdeflate_deflate_decompress : libdeflate_zlib_decompress;

@@ -36,7 +36,9 @@ std::uint64_t take_prefixed(ByteCursor& in) {
 
 // After a version, a size and a last field that matters, each field follows its number.
 Gtid tagged_gtid(ByteCursor in) {
-  const auto expect_field = [&](std::uint64_t field) { require(take_prefixed(in) == field, "its GTID is malformed"); };
+  const auto expect_field = [&](std::uint64_t field) {
+    require(take_prefixed(in) == field, "its GTID is malformed");
+  };
   for (int skipped = 0; skipped < 3; ++skipped) take_prefixed(in);
   expect_field(0);
   take_prefixed(in);  // Flags.
@@ -171,7 +173,8 @@ std::string GtidSet::text() const {
 
 // Servers before 8.3 know only the form without tags.
 std::string GtidSet::encoded() const {
-  const bool tagged = std::ranges::any_of(ranges_, [](const auto& entry) { return !entry.first.tag.empty(); });
+  const bool tagged =
+      std::ranges::any_of(ranges_, [](const auto& entry) { return !entry.first.tag.empty(); });
   std::string out;
   put_number(tagged ? std::uint64_t{1} << 56 | ranges_.size() << 8 | 1 : ranges_.size(), 8, out);
   for (const auto& [series, ranges] : ranges_) {

@@ -41,7 +41,8 @@ void PayloadOpener::open(const Event& payload, const std::function<void(const Ev
   };
   for (; fill(Event::header_size); event.resize(0)) {
     const std::size_t size = Event(event.view()).size;
-    require(size >= Event::header_size && size <= largest_event && fill(size), "an event in it has a false size");
+    require(size >= Event::header_size && size <= largest_event && fill(size),
+            "an event in it has a false size");
     take(Event(event.view()));
   }
   require(event.empty() && frame_ended, "its compressed data ends too soon");

@@ -35,7 +35,8 @@ void expect(ssize_t done, std::size_t wanted) {
 }  // namespace
 
 void Spool::append(std::string_view event) {
-  if (tail_.size() + event.size() > (file_ ? std::min(piece_size, memory_limit_) : memory_limit_)) move_to_file();
+  if (tail_.size() + event.size() > (file_ ? std::min(piece_size, memory_limit_) : memory_limit_))
+    move_to_file();
   const Length length = event.size();
   tail_.append({reinterpret_cast<const char*>(&length), sizeof length});
   tail_.append(event);

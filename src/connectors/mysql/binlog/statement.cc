@@ -47,8 +47,11 @@ class Tokens {
     if (quoted_) {
       read_quoted();
     } else if (!rest_.empty()) {
-      const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80; };
-      text_ = rest_.substr(0, std::max<std::size_t>(std::ranges::find_if_not(rest_, in_word) - rest_.begin(), 1));
+      const auto in_word = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
+      };
+      text_ =
+          rest_.substr(0, std::max<std::size_t>(std::ranges::find_if_not(rest_, in_word) - rest_.begin(), 1));
       rest_.remove_prefix(text_.size());
     }
     return left;
@@ -119,8 +122,8 @@ class StatementReader {
     } else if (in_.take({"truncate"})) {
       in_.take({"table"});
       add(Kind::truncate, table_name());
-    } else if (!in_.ended() && !in_.at({"grant", "revoke", "flush", "analyze", "optimize", "repair", "install",
-                                        "uninstall", "release"})) {
+    } else if (!in_.ended() && !in_.at({"grant", "revoke", "flush", "analyze", "optimize", "repair",
+                                        "install", "uninstall", "release"})) {
       add(Kind::rows, changed_table());
     }
     return std::move(effects_);
@@ -146,8 +149,8 @@ class StatementReader {
       if (in_.find({"on"})) add(Kind::alter, table_name());
     } else if (in_.take({"database", "schema"})) {
       skip_if_exists();
-      const bool is_unnamed = kind == Kind::alter && in_.at({"default", "character", "char", "charset", "collate",
-                                                             "comment", "encryption", "read"});
+      const bool is_unnamed = kind == Kind::alter && in_.at({"default", "character", "char", "charset",
+                                                             "collate", "comment", "encryption", "read"});
       const TableName name{is_unnamed ? database_ : in_.next()};
       if (replaces) add(Kind::drop, name);
       add(kind, name);

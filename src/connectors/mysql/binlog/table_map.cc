@@ -101,7 +101,10 @@ Column column_of(std::uint8_t type, ByteCursor& metadata, const TableName& table
     case decimal_type: {
       const unsigned precision = take_byte(metadata, 1, 65);
       const unsigned scale = take_byte(metadata, 0, precision);
-      return {.kind = Kind::decimal, .size = decimal_size(precision, scale), .precision = precision, .scale = scale};
+      return {.kind = Kind::decimal,
+              .size = decimal_size(precision, scale),
+              .precision = precision,
+              .scale = scale};
     }
     case bit_type: {
       unsigned bits = take_byte(metadata, 0, 7);
@@ -157,7 +160,8 @@ void read_signedness(Table& table, std::string_view bits) {
   const std::vector<Column*> numbers =
       columns_of_kinds(table, {Kind::integer, Kind::year, Kind::decimal, Kind::float32, Kind::float64});
   require(bits.size() == (numbers.size() + 7) / 8, "its signs do not fit its columns");
-  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i]->is_unsigned = (bits[i / 8] & 0x80 >> i % 8) != 0;
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    numbers[i]->is_unsigned = (bits[i / 8] & 0x80 >> i % 8) != 0;
 }
 
 // Either the usual collation and then the exceptions, or one for each column.
@@ -165,7 +169,8 @@ void read_collations(const std::vector<Column*>& columns, std::string_view usual
                      Catalog& catalog) {
   ByteCursor in(usual.empty() ? each : usual);
   const std::uint64_t usual_id = usual.empty() ? 0 : take_packed(in);
-  for (Column* column : columns) column->collation = catalog.collation(usual.empty() ? take_packed(in) : usual_id);
+  for (Column* column : columns)
+    column->collation = catalog.collation(usual.empty() ? take_packed(in) : usual_id);
   while (!in.empty()) {
     const std::uint64_t index = take_packed(in);
     require(!usual.empty() && index < columns.size(), "its character sets do not fit its columns");
@@ -217,7 +222,8 @@ Table TableMap::describe(Catalog& catalog) const {
   const std::string_view types = take_counted(in);
   require(!types.empty() && types.size() <= most_columns, "its number of columns is impossible");
   ByteCursor metadata(take_counted(in));
-  for (const char type : types) result.columns.push_back(column_of(type, metadata, result.name, catalog.is_mariadb()));
+  for (const char type : types)
+    result.columns.push_back(column_of(type, metadata, result.name, catalog.is_mariadb()));
   require(metadata.empty(), "its metadata does not fit its columns");
   in.bytes((types.size() + 7) / 8);  // Which may be NULL.
 
@@ -228,7 +234,8 @@ Table TableMap::describe(Catalog& catalog) const {
   }
   if (!extras.contains(names)) {
     fail(Error::Kind::failed,
-         "a change to {} was logged without the names of its columns; run SET GLOBAL binlog_row_metadata = FULL",
+         "a change to {} was logged without the names of its columns; run SET GLOBAL binlog_row_metadata = "
+         "FULL",
          result.name.shown());
   }
   ByteCursor column_names(extras[names]);

@@ -63,7 +63,8 @@ PackedTime unpack_timestamp(Cell cell) {
   const std::uint64_t clock = seconds % day / 3600 << 12 | seconds % 3600 / 60 << 6 | seconds % 60;
   return {false,
           date_fields(static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
-                      static_cast<unsigned>(date.day())) | clock,
+                      static_cast<unsigned>(date.day())) |
+              clock,
           microseconds};
 }
 
@@ -108,7 +109,8 @@ std::string inet6_text(std::string_view bytes) {
 
 // SELECT cannot show an empty member, so neither does this.
 void append_set(const Column& column, std::uint64_t bits, Buffer& out) {
-  require(static_cast<std::size_t>(std::bit_width(bits)) <= column.members.size(), "a SET has an unknown member");
+  require(static_cast<std::size_t>(std::bit_width(bits)) <= column.members.size(),
+          "a SET has an unknown member");
   out.push_back('[');
   const std::size_t start = out.size();
   for (; bits != 0; bits &= bits - 1) {
@@ -130,7 +132,9 @@ void append_bytes(const Column& column, Cell cell, Buffer& out) {
 }  // namespace
 
 unsigned decimal_size(unsigned precision, unsigned scale) {
-  const auto size = [](unsigned digits) { return digits / group_digits * 4 + group_sizes[digits % group_digits]; };
+  const auto size = [](unsigned digits) {
+    return digits / group_digits * 4 + group_sizes[digits % group_digits];
+  };
   return size(precision - scale) + size(scale);
 }
 
@@ -144,7 +148,8 @@ void append_decimal(std::string_view bytes, unsigned precision, unsigned scale, 
   const auto take_group = [&](unsigned count) {
     std::uint64_t number = 0;
     for (unsigned left = group_sizes[count]; left > 0; --left, ++used)
-      number = number << 8 | static_cast<std::uint8_t>(bytes[used] ^ (negative ? 0xff : 0) ^ (used == 0 ? 0x80 : 0));
+      number = number << 8 |
+               static_cast<std::uint8_t>(bytes[used] ^ (negative ? 0xff : 0) ^ (used == 0 ? 0x80 : 0));
     end = put_digits(number, count, end);
   };
   take_group((precision - scale) % group_digits);
@@ -211,7 +216,8 @@ void append_binlog_value(const Column& column, Cell cell, Buffer& out) {
     }
     case Kind::time:
     case Kind::datetime:
-      return append_time(column.kind, unpack_time(cell, column.kind == Kind::time ? 3 : 5), column.scale, out);
+      return append_time(column.kind, unpack_time(cell, column.kind == Kind::time ? 3 : 5), column.scale,
+                         out);
     case Kind::timestamp:
       return append_time(column.kind, unpack_timestamp(cell), column.scale, out);
     case Kind::text:

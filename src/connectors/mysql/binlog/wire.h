@@ -11,7 +11,8 @@ namespace outfall::mysql {
 // These take at most eight bytes.
 [[nodiscard]] inline std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t number = 0;
-  for (std::size_t at = bytes.size(); at > 0; --at) number = number << 8 | static_cast<std::uint8_t>(bytes[at - 1]);
+  for (std::size_t at = bytes.size(); at > 0; --at)
+    number = number << 8 | static_cast<std::uint8_t>(bytes[at - 1]);
   return number;
 }
 

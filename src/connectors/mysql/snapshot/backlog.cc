@@ -16,7 +16,8 @@ std::optional<TableProgress> TableProgress::of(const Position& position) {
 }
 
 Position TableProgress::position() const {
-  std::string detail = fmt::format("{}\n{}", is_repeat ? "repeat" : "first", static_cast<std::int64_t>(key_order));
+  std::string detail =
+      fmt::format("{}\n{}", is_repeat ? "repeat" : "first", static_cast<std::int64_t>(key_order));
   for (const std::string& part : last) detail += '\n' + part;
   return {rows, detail};
 }
@@ -30,7 +31,8 @@ Backlog::Backlog(const Positions& positions) {
   for (const auto& [split, position] : positions) {
     if (split.find('.') == std::string::npos) continue;
     const auto [database, table] = parts_of(split);
-    if (const auto progress = TableProgress::of(position)) tables_[{percent_decoded(database), table}] = *progress;
+    if (const auto progress = TableProgress::of(position))
+      tables_[{percent_decoded(database), table}] = *progress;
   }
 }
 

@@ -34,7 +34,9 @@ std::string literal_of(const Table& table, const Column& column, Cell cell) {
 
 bool is_less_number(const std::string& left, const std::string& right) {
   if ((left[0] == '-') != (right[0] == '-')) return left[0] == '-';
-  const auto size_of = [](const std::string& number) { return std::pair(number.size(), std::string_view(number)); };
+  const auto size_of = [](const std::string& number) {
+    return std::pair(number.size(), std::string_view(number));
+  };
   return left[0] == '-' ? size_of(right) < size_of(left) : size_of(left) < size_of(right);
 }
 
@@ -67,16 +69,19 @@ std::string condition_after(const Table& table, const Key& key) {
   return join(cases, " OR ");
 }
 
-std::vector<bool> are_up_to(Server& server, const Table& table, const std::vector<Key>& keys, const Key& last) {
+std::vector<bool> are_up_to(Server& server, const Table& table, const std::vector<Key>& keys,
+                            const Key& last) {
   std::vector<bool> answers;
   answers.reserve(keys.size());
   if (std::ranges::all_of(table.key, [&](std::size_t i) { return table.columns[i].kind == Kind::integer; })) {
-    for (const Key& key : keys) answers.push_back(!std::ranges::lexicographical_compare(last, key, is_less_number));
+    for (const Key& key : keys)
+      answers.push_back(!std::ranges::lexicographical_compare(last, key, is_less_number));
     return answers;
   }
   std::vector<std::string> questions;
   questions.reserve(keys.size());
-  for (const Key& key : keys) questions.push_back(fmt::format("({}) <= ({}) AS a", join(key, ","), join(last, ",")));
+  for (const Key& key : keys)
+    questions.push_back(fmt::format("({}) <= ({}) AS a", join(key, ","), join(last, ",")));
   const std::vector<Row> rows = server.query("SELECT " + join(questions, ","));
   for (const auto& answer : rows.at(0)) answers.push_back(answer == "1");
   return answers;

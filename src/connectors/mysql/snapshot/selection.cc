@@ -80,7 +80,9 @@ Column column_of(Server& server, const Row& row) {
       {"enum", {Kind::enumeration, 0}},  {"set", {Kind::set, 0}},
       {"json", {Kind::json, 0}},         {"uuid", {Kind::uuid, 0}},
       {"inet4", {Kind::inet4, 0}},       {"inet6", {Kind::inet6, 0}}};
-  const auto number = [&](std::size_t at) { return static_cast<unsigned>(parse_integer(row[at].value_or("")).value_or(0)); };
+  const auto number = [&](std::size_t at) {
+    return static_cast<unsigned>(parse_integer(row[at].value_or("")).value_or(0));
+  };
   Column column{.name = *row[0],
                 .is_unsigned = row[2]->find(" unsigned") != std::string::npos,
                 .precision = number(3),
@@ -115,8 +117,9 @@ std::string find_key(Server& server, const std::vector<Row>& columns, Table& tab
 
 // The binlog has the history of MariaDB's versioned tables as rows, with two columns that may be unlisted.
 void add_period(Server& server, Table& table) {
-  if (!server.query("SELECT 1 FROM information_schema.COLUMNS WHERE GENERATION_EXPRESSION = 'ROW END' AND " +
-                    server.condition_for(table.name))
+  if (!server
+           .query("SELECT 1 FROM information_schema.COLUMNS WHERE GENERATION_EXPRESSION = 'ROW END' AND " +
+                  server.condition_for(table.name))
            .empty()) {
     return;
   }
@@ -129,12 +132,14 @@ void add_period(Server& server, Table& table) {
 
 std::optional<Selection> Selection::of(Server& server, const TableName& name, bool typed_dates) {
   const std::string where = server.condition_for(name);
-  const std::vector<Row> about = server.query("SELECT TABLE_TYPE, ENGINE FROM information_schema.TABLES WHERE " + where);
+  const std::vector<Row> about =
+      server.query("SELECT TABLE_TYPE, ENGINE FROM information_schema.TABLES WHERE " + where);
   const bool versioned = !about.empty() && about[0][0] == "SYSTEM VERSIONED";
   if (about.empty() || (about[0][0] != "BASE TABLE" && !versioned)) return {};
 
   const std::vector<Row> columns = server.query(
-      "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, NUMERIC_PRECISION, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION), "
+      "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, NUMERIC_PRECISION, COALESCE(NUMERIC_SCALE, "
+      "DATETIME_PRECISION), "
       "CHARACTER_SET_NAME, COLLATION_NAME, COLUMN_KEY FROM information_schema.COLUMNS WHERE " +
       where + " ORDER BY ORDINAL_POSITION");
   Table table{.name = name, .append_value = append_selected_value};
@@ -156,7 +161,8 @@ std::optional<Selection> Selection::of(Server& server, const TableName& name, bo
     selection.select += " FOR SYSTEM_TIME ALL";
   } else if (!index.empty()) {
     selection.select += fmt::format(" FORCE INDEX ({})", quote_name(index));
-    for (const std::size_t part : table.key) selection.order += (selection.order.empty() ? "" : ",") + values[part];
+    for (const std::size_t part : table.key)
+      selection.order += (selection.order.empty() ? "" : ",") + values[part];
   }
   selection.table = std::make_shared<const Table>(std::move(table));
   return selection;

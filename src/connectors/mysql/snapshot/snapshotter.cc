@@ -27,8 +27,8 @@ bool includes(const TableName& table_or_database, const TableName& table) {
 
 }  // namespace
 
-Snapshotter::Snapshotter(const MysqlOptions& options, SpoutContext& context, Server& server, Bookmark& bookmark,
-                         Assembler& binlog, Records& records, Place start)
+Snapshotter::Snapshotter(const MysqlOptions& options, SpoutContext& context, Server& server,
+                         Bookmark& bookmark, Assembler& binlog, Records& records, Place start)
     : options_(options),
       context_(context),
       server_(server),
@@ -39,7 +39,8 @@ Snapshotter::Snapshotter(const MysqlOptions& options, SpoutContext& context, Ser
       backlog_(context.committed()),
       chunks_(server, options.typed_dates),
       awaited_(std::move(start)) {
-  while (!options.takes_snapshots && !backlog_.tables().empty()) backlog_.finish(backlog_.tables().begin()->first);
+  while (!options.takes_snapshots && !backlog_.tables().empty())
+    backlog_.finish(backlog_.tables().begin()->first);
   follow_options();
 }
 
@@ -85,7 +86,8 @@ bool Snapshotter::work() {
 }
 
 void Snapshotter::drop_stale_chunk() {
-  if (chunks_.is_open() && !reading_ && Clock::now() > chunks_.opened() + longest_catching_up) chunks_.close();
+  if (chunks_.is_open() && !reading_ && Clock::now() > chunks_.opened() + longest_catching_up)
+    chunks_.close();
 }
 
 void Snapshotter::list_new_tables() {
@@ -113,7 +115,8 @@ void Snapshotter::open_chunk() {
     awaited_ = server_.end();
     finding_ = [this, gone = name] { backlog_.finish(gone); };
   } else {
-    log::warn_once(fmt::format("the snapshot of {} waits for another session to release the table", name.shown()));
+    log::warn_once(
+        fmt::format("the snapshot of {} waits for another session to release the table", name.shown()));
   }
 }
 
@@ -170,13 +173,15 @@ std::vector<bool> Snapshotter::landed_rows(const Changes& changes) {
 std::optional<Effect> Snapshotter::follow(const Effect& effect) {
   const bool renames = effect.kind == Kind::rename;
   if (matches(wanted_, effect.name) || (renames && matches(wanted_, effect.new_name))) finding_ = nullptr;
-  if (chunks_.is_open() && (includes(effect.name, chunks_.table()->name) || effect.new_name == chunks_.table()->name))
+  if (chunks_.is_open() &&
+      (includes(effect.name, chunks_.table()->name) || effect.new_name == chunks_.table()->name))
     chunks_.close();
   if (renames) return follow_rename(effect);
   if (!bookmark_.filter.watches(effect.name)) return {};
   if (effect.kind == Kind::drop) {
     const Backlog::Tables& tables = backlog_.tables();
-    for (auto table = tables.lower_bound(effect.name); table != tables.end() && includes(effect.name, table->first);)
+    for (auto table = tables.lower_bound(effect.name);
+         table != tables.end() && includes(effect.name, table->first);)
       backlog_.finish((table++)->first);
   }
   return effect;

@@ -21,7 +21,8 @@ class Snapshotter {
   Snapshotter(const MysqlOptions& options, SpoutContext& context, Server& server, Bookmark& bookmark,
               Assembler& binlog, Records& records, Place start);
 
-  // Between transactions: does a piece of work, if any is due at this place. False if the binlog must be read on.
+  // Between transactions: does a piece of work, if any is due at this place. False if the binlog must be read
+  // on.
   bool work();
   // Gives up a chunk that the binlog is slow to reach, since it keeps DDL waiting.
   void drop_stale_chunk();
