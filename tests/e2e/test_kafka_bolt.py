@@ -196,7 +196,7 @@ def test_keys_are_partitioned_as_java_does(outfall, tmp_path, kafka):
         ({"topic": "{nothing}"}, 2, "nothing"),
         ({"topic": "_outfall_markers"}, 2, "marker_topic"),
         ({"key": "{value"}, 2, "never closed"),
-        ({"compression": "lzo"}, 2, "zstd"),
+        ({"compression": "lzo"}, 2, "lz4"),
         ({"properties": {"acks": "1"}}, 2, "Outfall sets 'acks'"),
         ({"create_topics": False}, 1, "create"),
     ],

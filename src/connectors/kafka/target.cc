@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Clock::duration least_patience = 300ms;
+constexpr Clock::duration least_patience = 100ms;
 constexpr Clock::duration most_patience = 60s;
 constexpr auto look_at_topics_every = 60s;
 
