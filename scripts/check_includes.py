@@ -17,7 +17,7 @@ MAY_USE = {
     "store": set(),
     "redis": set(),
     "schema": set(),
-    "format": {"schema"},
+    "format": {"schema", "codec"},
     "codec": set(),
     "config": set(),
     "mysql": set(),

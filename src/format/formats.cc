@@ -1,10 +1,12 @@
 #include "format/formats.h"
 
+#include "format/avro/avro_format.h"
 #include "format/csv_format.h"
 #include "format/delimited_format.h"
 #include "format/file_readers.h"
 #include "format/json_format.h"
 #include "format/lines.h"
+#include "format/sequence/sequence_format.h"
 
 namespace outfall {
 
@@ -29,8 +31,15 @@ void register_formats(Registry& registry) {
        {.name = "header", .fallback = "false", .help = "Start each file with the names of the fields"}},
       "CSV as in RFC 4180");
   registry.add_format<JsonFormat>("json", {fields}, "One JSON object on each line");
+  registry.add_format<AvroFormat>("avro", {}, "Avro container files, with the sink's schema");
+  registry.add_format<SequenceFormat>("sequence", SequenceFormat::declare(), "Hadoop's SequenceFiles");
 }
 
-std::vector<FileReaderType> file_readers() { return {}; }
+std::vector<FileReaderType> file_readers() {
+  return {
+      {".avro", avro_magic, read_avro_file},
+      {".seq", sequence::magic, read_sequence_file},
+  };
+}
 
 }  // namespace outfall

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "format/container.h"
 
 namespace outfall::kafka {
 namespace {
@@ -81,6 +82,9 @@ BoltOptions::BoltOptions(const Setting& options, const Registry& registry)
       headers.emplace_back(header.key, Template(header, header.text()));
   }
   if (options["format"]) format.emplace(registry.formats, options["format"], sink_of_formats());
+  if (format && dynamic_cast<const ContainerFormat*>(&format->sample()) != nullptr)
+    options["format"].refuse(
+        fmt::format("{} is a format of files; a message can be json, csv or delimited", format->name()));
   take_size(cluster.properties, "message.max.bytes", largest_message);
   take_size(cluster.properties, "batch.size", largest_batch);
 }
