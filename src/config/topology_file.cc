@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/small_file.h"
 #include "base/text.h"
 #include "config/plugins.h"
 #include "config/secrets.h"
-#include "config/small_file.h"
 #include "config/variables.h"
 #include "config/yaml.h"
 #include "outfall/sink.h"

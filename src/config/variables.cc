@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/small_file.h"
 #include "base/text.h"
 #include "config/secrets.h"
-#include "config/small_file.h"
 #include "config/yaml.h"
 #include "outfall/log.h"
 
