@@ -1,5 +1,5 @@
 find_package(BZip2 REQUIRED)
-pkg_check_modules(compressors REQUIRED IMPORTED_TARGET libdeflate libzstd snappy liblz4)
+pkg_check_modules(compressors REQUIRED IMPORTED_TARGET libdeflate libzstd snappy liblz4 liblzma)
 pkg_check_modules(lzo REQUIRED IMPORTED_TARGET lzo2)
 
 outfall_part(codec

@@ -118,7 +118,6 @@ std::shared_ptr<Operator> make_parser(const Setting& spout, const Registry& regi
       if (entry.key != "type") options.items.push_back(entry);
     }
   }
-  if (spout["user"] && !options["user"]) options.items.push_back(spout["user"]);
   return registry.make_operator(Setting::of_text("type", "parse"), options);
 }
 

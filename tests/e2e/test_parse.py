@@ -7,21 +7,10 @@ import json
 import random
 import time
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-
-def landed(directory):
-    """The JSON records of a local destination, in a fixed order."""
-    lines = [
-        line for path in Path(directory).glob("[!.]*") for line in path.read_bytes().splitlines()
-    ]
-    return in_order(map(json.loads, lines))
-
-
-def in_order(records):
-    return sorted(records, key=lambda record: json.dumps(record, sort_keys=True))
+from support.local_output import in_order, landed
 
 
 def reasons(lake):
@@ -149,15 +138,13 @@ def test_a_header_in_hdfs_is_read_again_as_the_spouts_user(outfall, tmp_path, hd
 @pytest.mark.parametrize(
     ("parse", "text", "cause"),
     [
-        ("csv", "a;b\n1;2\n", "if the separator is ';'"),
-        ("csv", '"a"\t"b"\n1\t2\n', "if the separator is tab"),
-        ("csv", "Sales\na,b\n1,2\n", "title above the header"),
-        ("csv", "Sales,\na,b\n1,2\n", "title above the header"),
+        ("type=csv,delimiter=|", "a;b\n1;2\n", "if the separator is ';'"),
+        ("csv", "Sales\n1,2\n3,4\n", "title above the header"),
+        ("csv", "Sales,\n1,2\n3,4\n", "title above the header"),
         ("csv", "1,x\n2,y\n", "looks like data"),
         ("csv", "a,A\n1,2\n", "twice"),
         ("type=csv,fields=c", "a,b\n1,2\n", "has no column 'c'"),
         ("type=csv,columns=a,b,c", "a,b,d\n1,2,3\n", "has no column 'c'"),
-        ("type=csv,columns=a,b", "Sales\nb,a\n1,2\n", "remove the title"),
         ("type=delimited,columns=a:0,b:1", "b,a\n1,2\n", "has 'a' in column 1"),
         ("type=delimited,delimiter=|,columns=a:0,b:4", "x\n1|2\n", "field 'b' is missing"),
     ],
@@ -171,16 +158,6 @@ def test_a_file_that_could_be_misread_is_rejected(
 
     assert local_lake.records() == []
     assert cause in reasons(local_lake)[2]
-
-
-def test_no_line_of_a_cell_with_line_breaks_passes_for_a_row(outfall, tmp_path, local_lake):
-    (tmp_path / "in").write_text('a,b\n1,"one\ntwo,three\nfour"\n2,"stray\n3,x\n4,"y"\n')
-
-    outfall.run("land", "in", local_lake, "--parse", "csv", expect=3)
-
-    assert landed(local_lake.url) == [{"a": "3", "b": "x"}, {"a": "4", "b": "y"}]
-    assert sorted(reasons(local_lake)) == [2, 3, 4, 5]
-    assert all("line break" in reason for reason in reasons(local_lake).values())
 
 
 VALUES = [9, 10, "010", 10.5, "1e1", "b", "", None, True, 2**63 - 1, "89860000000000000001"]

@@ -1,1 +1,3 @@
-outfall_part(files USES outfall_store outfall_api outfall_base TESTS_USE outfall_codec)
+pkg_check_modules(contents REQUIRED IMPORTED_TARGET libarchive icu-uc)
+
+outfall_part(files USES outfall_store outfall_codec outfall_api outfall_base PkgConfig::contents)

@@ -24,10 +24,10 @@ struct Bookmark {
   Stage stage = Stage::reading;
   bool renamed = false;
 
-  // These count decompressed bytes.
+  // These count unpacked bytes, before any is converted to UTF-8, and run on through an archive's members.
   std::uint64_t offset = 0;
-  std::int64_t lines = 0;
-  std::uint64_t unended = 0;  // The length of the last line, if it was taken without a line break.
+  std::int64_t lines = 0;     // Of the member that ends at or after the offset.
+  std::uint64_t unended = 0;  // The length of the last record, if it was taken without a line break.
   std::uint32_t crc = 0;      // Of all before the offset.
   std::uint32_t tail_crc = 0;
 

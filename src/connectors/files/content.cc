@@ -1,84 +1,132 @@
 #include "connectors/files/content.h"
 
-#include <array>
-
-#include "base/fail.h"
+#include <vector>
 
 namespace outfall::files {
-namespace {
 
-class CountingReader final : public Reader {
+// Members that were unpacked once, out of memory.
+class Content::Replay final : public Members {
  public:
-  CountingReader(std::unique_ptr<Reader> inner, std::uint64_t& count)
-      : inner_(std::move(inner)), count_(count) {}
+  void add_member(const std::string& suffix) {
+    memory_ += sizeof(Kept) + suffix.size();
+    members_.push_back({suffix});
+  }
+  void add_bytes(std::string_view bytes) {
+    memory_ += bytes.size();
+    if (!bytes.empty()) members_.back().pieces.emplace_back(bytes);
+  }
+  [[nodiscard]] std::size_t memory() const { return memory_; }
+
+  bool next() override {
+    if (opened_ == members_.size()) return false;
+    in_hand_ = std::move(members_[opened_++]);
+    piece_ = 0;
+    return true;
+  }
+
+  [[nodiscard]] const std::string& suffix() const override { return in_hand_.suffix; }
 
   std::size_t read(char* into, std::size_t size) override {
-    const std::size_t got = inner_->read(into, size);
-    count_ += got;
+    if (piece_ == in_hand_.pieces.size()) return 0;
+    const std::string& piece = in_hand_.pieces[piece_];
+    const std::size_t got = piece.copy(into, size, at_);
+    at_ = (at_ + got) % piece.size();
+    if (at_ == 0) ++piece_;
     return got;
   }
 
  private:
-  std::unique_ptr<Reader> inner_;
-  std::uint64_t& count_;
+  struct Kept {
+    std::string suffix;
+    std::vector<std::string> pieces;
+  };
+
+  std::vector<Kept> members_;
+  std::size_t memory_ = 0;
+  std::size_t opened_ = 0;
+  Kept in_hand_;
+  std::size_t piece_ = 0;
+  std::size_t at_ = 0;
 };
 
-}  // namespace
-
 Content::Content(const Options& options, const ListedFile& file, std::uint64_t offset)
-    : stored_offset_(offset) {
-  Store& store = *options.root.store;
-  reader_ = std::make_unique<CountingReader>(store.open(file.path, offset), stored_offset_);
-  if (!file.info.id.empty() && store.stat(file.path).value_or(FileInfo()).id != file.info.id) {
-    fail(Error::Kind::not_found, "{} was replaced a moment ago", file.url);
+    : options_(options),
+      file_(file),
+      start_(offset),
+      packing_(packing_of(options, file.info.name)),
+      stored_(options, file),
+      ended_(is_archive()) {}
+
+Content::~Content() = default;
+
+std::size_t Content::test() {
+  const std::size_t room = options_.content.memory;
+  if (!opened_) {
+    if (const std::size_t got = stored_.fetch(piece_size, room)) return got;
+    // Text is seldom less than three times its packed size, and a recording that is dropped is wasted.
+    if (stored_.size() < room / 4) replay_ = std::make_unique<Replay>();
+    ended_ = true;
   }
-  if (const CodecType* codec = options.registry->codec_of_file(file.info.name)) {
-    reader_ = codec->make({})->decompress(std::move(reader_));
+  if (ended_) {
+    if (!open_next()) {
+      finish_test();
+      return 0;
+    }
+    if (replay_) replay_->add_member(members_->suffix());
   }
+  read_on(ahead_, piece_size);
+  if (replay_) replay_->add_bytes(ahead_.view());
+  if (replay_ && replay_->memory() + stored_.memory() > room) replay_.reset();
+  const std::size_t got = ahead_.size();
+  ahead_.resize(0);
+  return got;
 }
 
-void Content::read(Buffer& into, std::size_t count) {
+void Content::finish_test() {
+  members_ = std::move(replay_);
+  opened_ = false;
+  ended_ = is_archive();
+  tested_ = true;
+}
+
+bool Content::open_next() {
+  if (!members_) members_ = unpack(options_, stored_, file_.info.name, start_);
+  opened_ = true;
+  ended_ = !members_->next();
+  return !ended_;
+}
+
+bool Content::next_member() { return is_archive() && open_next(); }
+
+void Content::read_on(Buffer& into, std::size_t count) {
+  if (!opened_ && !ended_) open_next();
+  // Most files are either tiny or much larger than a piece.
+  const std::uint64_t likely_size = stored_.size() * (packing_ == Packing::none ? 1 : 16) + 1;
   while (count > 0 && !ended_) {
-    const std::size_t got = reader_->read(into.room(count), count);
+    if (into.size() == into.capacity())
+      into.room(into.size() < likely_size ? std::min<std::uint64_t>(count, likely_size) : count);
+    const std::size_t got = members_->read(into.room(0), std::min(count, into.capacity() - into.size()));
     into.resize(into.size() + got);
     count -= got;
     ended_ = got == 0;
   }
 }
 
-bool is_compressed(const Options& options, const ListedFile& file) {
-  return options.registry->codec_of_file(file.info.name) != nullptr;
+std::string_view Content::peek(std::size_t count) {
+  if (ahead_at_ == ahead_.size()) ahead_.resize(ahead_at_ = 0);
+  read_on(ahead_, count - std::min(count, ahead_.size() - ahead_at_));
+  return ahead_.view().substr(ahead_at_, count);
 }
 
-void require_lines(std::string_view start) {
-  using namespace std::string_view_literals;
-  struct Signature {
-    std::size_t at;
-    std::string_view bytes;
-    std::string_view verdict;
-  };
-  constexpr std::string_view wide =
-      "it is UTF-16 or UTF-32 text: convert it to UTF-8, for example with iconv";
-  static constexpr std::array signatures{
-      Signature{0, "\xff\xfe", wide},
-      Signature{0, "\xfe\xff", wide},
-      Signature{0, "\0\0\xfe\xff"sv, wide},
-      Signature{0, "\x1f\x8b\x08", "it holds gzip data: add .gz to its name"},
-      Signature{0, "\x28\xb5\x2f\xfd", "it holds zstd data: add .zst to its name"},
-      Signature{4, "1AY&SY", "it holds bzip2 data: add .bz2 to its name"},
-      Signature{0, "\xfd\x37zXZ", "it holds xz data: unpack it first"},
-      Signature{0, "PK\x03\x04", "it is a zip archive: unpack it first"},
-      Signature{257, "ustar\0"sv, "it is a tar archive: unpack it first"},
-      Signature{257, "ustar  \0"sv, "it is a tar archive: unpack it first"},
-  };
-  for (const auto& [at, bytes, verdict] : signatures) {
-    if (start.size() > at && start.substr(at).starts_with(bytes)) fail(Error::Kind::failed, "{}", verdict);
-  }
-  // With no byte order mark, ASCII in UTF-16 shows as every other byte being zero.
-  bool alternating = start.size() >= 8;
-  for (std::size_t at = 1; alternating && at < 8; ++at)
-    alternating = (start[at] == 0) != (start[at - 1] == 0);
-  if (alternating) fail(Error::Kind::failed, "{}", wide);
+void Content::read(Buffer& into, std::size_t count) {
+  const std::string_view peeked = ahead_.view().substr(ahead_at_, count);
+  into.append(peeked);
+  ahead_at_ += peeked.size();
+  read_on(into, count - peeked.size());
+}
+
+bool is_compressed(const Options& options, const ListedFile& file) {
+  return packing_of(options, file.info.name) != Packing::none;
 }
 
 }  // namespace outfall::files

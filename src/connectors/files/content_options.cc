@@ -1,5 +1,7 @@
 #include "connectors/files/content_options.h"
 
+#include "connectors/files/encoding.h"
+
 namespace outfall::files {
 
 std::vector<Option> ContentOptions::declare_after(std::vector<Option> others) {
@@ -13,7 +15,7 @@ std::vector<Option> ContentOptions::declare_after(std::vector<Option> others) {
 }
 
 ContentOptions ContentOptions::read(const Setting& given) {
-  return {.encoding = given["encoding"] ? given["encoding"].text() : "",
+  return {.encoding = given["encoding"] ? read_encoding(given["encoding"]) : "",
           .max_expansion = static_cast<std::uint64_t>(given["max_expansion"].integer(1))};
 }
 

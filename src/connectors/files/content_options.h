@@ -15,7 +15,7 @@ struct ContentOptions {
   [[nodiscard]] static std::vector<Option> declare_after(std::vector<Option> others);
   [[nodiscard]] static ContentOptions read(const Setting& given);
 
-  std::string encoding;  // Empty to leave the bytes as they are.
+  std::string encoding;  // As ICU calls it. Empty to leave the bytes as they are.
   std::uint64_t max_expansion = 0;
 
   // From the topology.

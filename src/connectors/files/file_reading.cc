@@ -5,42 +5,41 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "connectors/files/signatures.h"
 #include "outfall/log.h"
 
 namespace outfall::files {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 // Up to this offset, comparing all that has landed costs little more than comparing its tail.
 constexpr std::uint64_t cheap_to_compare = 1 << 20;
 
-// What the tuples of one piece point into.
-struct Piece {
-  Buffer text;
-  SplitPtr split;
-  std::string path;
-};
-
-std::string_view without_return(std::string_view line) {
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
+// Enough for a title, a header and some rows.
+FileStart peek_start(Content& content) {
+  constexpr int enough_lines = 32;
+  std::size_t size = 64 << 10;
+  std::string_view bytes = content.peek(size);
+  std::size_t at = 0;
+  for (int line = 0; line < enough_lines && at != std::string::npos; ++line) at = bytes.find('\n', at + 1);
+  if (at == std::string::npos) bytes = content.peek(size = 1 << 20);
+  return {content.suffix(), std::string(bytes), bytes.size() < size};
 }
 
-std::size_t whole_lines(std::string_view text) { return text.rfind('\n') + 1; }
-
-// Takes the first `size` bytes, in a buffer that is not much larger, since only they count as memory in use.
-Buffer take_front(Buffer& text, std::size_t size) {
-  Buffer other;
-  if (size < text.capacity() / 2) {
-    other.append(text.view().substr(0, size));
-    std::copy(text.data() + size, text.data() + text.size(), text.data());
-    text.resize(text.size() - size);
-    return other;
+// Takes all of it, in a buffer that is not much larger, since only the bytes count as memory in use.
+std::shared_ptr<const Buffer> take_all(Buffer& text) {
+  auto taken = std::make_shared<Buffer>();
+  if (text.size() < text.capacity() / 2) {
+    taken->append(text.view());
+    text.resize(0);
+  } else {
+    std::swap(*taken, text);
   }
-  other.reserve(Content::piece_size);
-  other.append(text.view().substr(size));
-  text.resize(size);
-  return std::exchange(text, std::move(other));
+  return taken;
+}
+
+// How many lines a record with no line break at its end has.
+std::int64_t lines_of_unended(const LineStyle& style, std::string_view record) {
+  return style.count_breaks(record) + (style.whole_lines(record) < record.size() ? 1 : 0);
 }
 
 }  // namespace
@@ -50,14 +49,15 @@ FileReading::FileReading(const Options& options, ListedFile file, SplitPtr split
       file_(std::move(file)),
       split_(std::move(split)),
       goal_(goal),
-      mark_(Bookmark::of(split_->position()).value_or(Bookmark{})) {
+      mark_(Bookmark::of(split_->position()).value_or(Bookmark{})),
+      content_(std::in_place, options_, file_) {
   const FileInfo& info = file_.info;
   if (mark_.file.id != info.id) {
     if (mark_.stage == Stage::spent) mark_ = {};
     mark_.renamed = false;
   }
   if (is_compressed(options_, file_)) {
-    if (!same_version(mark_.file, info)) phase_ = Phase::testing;
+    if (mark_.offset == 0 || !same_version(mark_.file, info)) phase_ = Phase::testing;
   } else {
     // Comparing all of a growing log at each poll would take quadratic time.
     const bool only_grew =
@@ -68,146 +68,191 @@ FileReading::FileReading(const Options& options, ListedFile file, SplitPtr split
 }
 
 std::uint64_t FileReading::progress() const {
-  return content_ && phase_ == Phase::reading ? std::min(content_->stored_offset(), file_.info.size) : 0;
+  return phase_ == Phase::reading ? std::min(content_->stored_offset(), file_.info.size) : 0;
 }
 
-std::size_t FileReading::load() {
-  if (phase_ == Phase::refused) {
-    fail(Error::Kind::failed,
-         "line {}, at byte {}, is longer than max_record ({}): raise that, or seek past it",
-         mark_.lines + (mark_.unended > 0 ? 0 : 1), mark_.offset - mark_.unended,
-         show_size(options_.max_record));
+std::size_t FileReading::load() try { return step(); } catch (const Error& error) {
+  const std::string suffix = content_->suffix();
+  if (error.kind() != Error::Kind::failed || suffix.empty()) throw;
+  fail(Error::Kind::failed, "at its member {}: {}", suffix.substr(suffix.find('/') + 1), error.what());
+}
+
+std::size_t FileReading::step() {
+  switch (phase_) {
+    case Phase::testing: {
+      const std::size_t size = content_->test();
+      if (content_->tested()) phase_ = Phase::opening;
+      return size;
+    }
+    case Phase::opening:
+      return open();
+    case Phase::resuming:
+      return resume();
+    case Phase::refused:
+      fail(Error::Kind::failed,
+           "line {}, at byte {}, is longer than max_record ({}): raise that, or seek past it",
+           mark_.lines + (mark_.unended > 0 ? 0 : 1), mark_.offset - mark_.unended,
+           show_size(options_.max_record));
+    default:
+      return load_lines();
   }
-  skipped_.resize(0);
-  if (phase_ == Phase::testing) {
-    test();
-  } else if (phase_ == Phase::resuming) {
-    resume();
-  } else {
-    load_lines();
+}
+
+std::size_t FileReading::open() {
+  const bool is_behind = fingerprint_.offset() < mark_.offset;
+  cutter_.reset();
+  if (content_->is_archive() && !content_->next_member()) {
+    is_behind ? start_anew() : void(loaded_ = true);
+    return 0;
   }
-  return loaded_ ? text_.size() : skipped_.size();
-}
-
-void FileReading::test() {
-  if (!content_) content_.emplace(options_, file_);
-  content_->read(skipped_, Content::piece_size);
-  if (!content_->ended()) return;
-  content_.reset();
-  phase_ = Phase::resuming;
-}
-
-void FileReading::resume() {
-  if (!content_) {
-    const std::uint64_t back = std::max<std::uint64_t>(Fingerprint::tail_size, mark_.unended);
-    fingerprint_ = Fingerprint(tail_suffices_ ? mark_.offset - back : 0);
+  start_ = peek_start(*content_);
+  start_offset_ = fingerprint_.offset();
+  if (!is_behind) {
+    mark_.lines = 0;
+    mark_.unended = 0;
+    phase_ = Phase::reading;
+    return load_lines();
+  }
+  if (tail_suffices_) {
+    fingerprint_ = Fingerprint(mark_.offset - std::max<std::uint64_t>(Fingerprint::tail_size, mark_.unended));
     content_.emplace(options_, file_, fingerprint_.offset());
   }
+  phase_ = Phase::resuming;
+  return start_.bytes.size();
+}
+
+std::size_t FileReading::resume() {
   const std::uint64_t start = fingerprint_.offset();
+  skipped_.resize(0);
   content_->read(skipped_, std::min<std::uint64_t>(Content::piece_size, mark_.offset - start));
   fingerprint_.pass(skipped_.view());
   if (const std::uint64_t line = mark_.offset - mark_.unended; fingerprint_.offset() > line) {
-    if (mark_.unended <= options_.max_record + 1)
-      text_.append(skipped_.view().substr(std::max(line, start) - start));
+    if (text_.size() < too_long()) text_.append(skipped_.view().substr(std::max(line, start) - start));
   }
   if (fingerprint_.offset() < mark_.offset) {
-    if (content_->ended()) start_anew();
-    return;
+    if (content_->ended()) content_->is_archive() ? void(phase_ = Phase::opening) : start_anew();
+    return skipped_.size();
   }
   if (tail_suffices_) fingerprint_.adopt_crc(mark_.crc);
-  if (fingerprint_.crc() != mark_.crc || fingerprint_.tail_crc() != mark_.tail_crc) return start_anew();
-  phase_ = text_.size() == mark_.unended ? Phase::reading : Phase::refused;
+  if (fingerprint_.crc() != mark_.crc || fingerprint_.tail_crc() != mark_.tail_crc) {
+    start_anew();
+  } else {
+    phase_ = text_.size() == mark_.unended ? Phase::reading : Phase::refused;
+    // A member that was sought past need not be one that can be read.
+    if (content_->is_archive() && content_->peek(1).empty()) {
+      phase_ = Phase::opening;
+      text_.resize(0);
+    }
+  }
+  return skipped_.size();
 }
 
 void FileReading::start_anew() {
   log::info(fmt::format("{} was replaced: landing it from its start", file_.url));
   mark_ = {.file = file_.info, .renamed = mark_.renamed};
+  fingerprint_ = Fingerprint();
   tail_suffices_ = false;
-  content_.reset();
+  content_.emplace(options_, file_);
+  phase_ = is_compressed(options_, file_) ? Phase::testing : Phase::opening;
   text_.resize(0);
 }
 
-// Stops at a line break, at the end of the file, or once the line is sure to be too long.
-void FileReading::load_lines() {
-  const std::size_t too_long = byte_order_mark.size() + options_.max_record + 2;
-  std::size_t searched = 0;
-  do {
-    searched = text_.size();
-    const std::size_t step =
-        searched < Content::piece_size ? Content::piece_size - searched : Content::piece_size;
-    if (searched + step > text_.capacity()) {
-      text_.reserve(std::max(searched + step, std::min(2 * searched, too_long + step)));
-    }
-    content_->read(text_, step);
-  } while (!content_->ended() && text_.size() < too_long &&
-           text_.view().find('\n', searched) == std::string::npos);
-  if (mark_.offset == mark_.unended) {
-    require_lines(text_.view());
-    const bool no_break_to_come = !content_->ended() || goal_ > Stage::waiting;
-    if (no_break_to_come && whole_lines(text_.view()) == 0 &&
-        without_return(text_.view()).find('\r') != std::string::npos) {
-      fail(Error::Kind::failed, "its lines end in CR alone: convert them to LF, for example with mac2unix");
-    }
-  }
-  loaded_ = true;
+// So many bytes with no line break are over the limit, whatever byte order mark and CR are among them.
+std::size_t FileReading::too_long() const {
+  return (options_.max_record + 5) * (options_.content.encoding.empty() ? 1 : 4);
 }
 
-// An unended line that has gained only its line break is not landed again. One that has gained text is.
-std::size_t FileReading::skip_line_landed_before(std::string_view text, std::size_t at,
-                                                 SpoutContext& context) {
-  const std::size_t end = std::min(text.find('\n'), text.size());
-  if (without_return(text.substr(0, end)) == without_return(text.substr(0, mark_.unended))) {
-    mark_.unended = end == text.size() ? end : 0;
-    return std::min(end + 1, text.size());
+// Stops at a line break, at the end of the file, or once the line is sure to be too long.
+std::size_t FileReading::load_lines() {
+  if (!cutter_) {
+    if (mark_.offset - mark_.unended == start_offset_) require_text(start_.bytes);
+    cutter_.emplace(options_, file_, *split_, start_, may_grow());
+    if ((mark_.offset - mark_.unended - start_offset_) % cutter_->style().unit() != 0)
+      fail(Error::Kind::failed, "its position is inside a character: seek to the start of a line");
   }
-  if (without_return(text.substr(at, end - at)).size() > options_.max_record) return at;
-  log::warn(
-      fmt::format("line {} of {} landed before it was complete, and now lands again, whole; "
-                  "with 'watch', half a line waits for its end",
-                  mark_.lines--, file_.url));
-  context.count("lines landed again once complete", 1);
-  return at;
+  const LineStyle& style = cutter_->style();
+  std::size_t searched = 0;
+  do {
+    searched = text_.size() - text_.size() % style.unit();
+    const std::size_t size = text_.size();
+    const std::size_t step =
+        size < Content::piece_size / 2 ? Content::piece_size - size : Content::piece_size;
+    if (!start_.is_all && size + step > text_.capacity())
+      text_.reserve(std::max(size + step, std::min(2 * size, too_long() + step)));
+    content_->read(text_, step);
+  } while (!content_->ended() && text_.size() < too_long() &&
+           style.find_break(text_.view(), searched) == LineStyle::none);
+  loaded_ = true;
+  return text_.size();
+}
+
+// An unended record that has gained only its line break is not landed again: says where the next one starts.
+// Zero if it has gained text.
+std::size_t FileReading::skip_line_landed_before(std::string_view text) const {
+  const LineStyle& style = cutter_->style();
+  const std::size_t unit = style.unit();
+  std::size_t at = mark_.unended;
+  if (at >= unit && style.has_at(text, at - unit, '\r')) at -= unit;
+  if (style.line_break() == '\n' && style.has_at(text, at, '\r')) at += unit;
+  if (style.has_at(text, at, style.line_break())) return at + unit;
+  return at == text.size() ? at : 0;
+}
+
+void FileReading::emit_lines(SpoutContext& context) {
+  const LineStyle& style = cutter_->style();
+  const auto piece = take_all(text_);
+  const std::string_view text = piece->view();
+  const bool is_last = content_->ended() && !may_grow();
+  const std::size_t whole = style.whole_lines(text);
+  const bool endless = text.size() - whole >= too_long();
+
+  const std::size_t passed = mark_.unended;
+  const std::size_t skipped = passed > 0 ? skip_line_landed_before(text) : 0;
+  const std::size_t from =
+      skipped == 0 && mark_.offset - passed == start_offset_ ? style.mark_size(text) : skipped;
+  const std::int64_t lines =
+      mark_.lines - (skipped > 0 ? 0 : lines_of_unended(style, text.substr(0, passed)));
+  const std::size_t to = is_last && !endless ? text.size() : std::max(whole, from);
+  RecordCutter::Cut cut = cutter_->emit(piece, from, to, lines, !is_last && !endless, context);
+  if (cut.too_long || endless) phase_ = Phase::refused;
+
+  if (passed > 0 && skipped == 0 && cut.lines > lines) {
+    log::warn(
+        fmt::format("line {} of {} landed before it was complete, and now lands again, whole; "
+                    "with 'watch', half a line waits for its end",
+                    lines + 1, file_.url));
+    context.count("lines landed again once complete", 1);
+  }
+  if (skipped > whole && cut.end == skipped) cut.unended = skipped;
+  std::size_t keep_from = cut.end;
+  if (cut.end < passed) {
+    cut.unended = passed - cut.end;
+    cut.lines += lines_of_unended(style, text.substr(cut.end, cut.unended));
+  } else {
+    fingerprint_.pass(text.substr(passed, cut.end - passed));
+    keep_from = cut.end - (content_->ended() ? cut.unended : 0);
+  }
+  mark_.lines = cut.lines;
+  mark_.unended = cut.unended;
+  fingerprint_.store_in(mark_);
+  if (!content_->ended()) text_.reserve(Content::piece_size);
+  text_.append(text.substr(keep_from));
 }
 
 void FileReading::emit(SpoutContext& context) {
   if (!std::exchange(loaded_, false)) return;
-  const bool ended = content_->ended();
-  const std::size_t whole = whole_lines(text_.view());
-  const bool takes_all = ended ? goal_ > Stage::waiting : whole == 0;
-  const auto piece =
-      std::make_shared<Piece>(take_front(text_, takes_all ? text_.size() : whole), split_, file_.path);
-  const std::string_view text = piece->text.view();
-  const Value path(piece->path);
-  const std::int64_t now = now_ms();
-
-  const std::size_t passed_before = mark_.unended;
-  std::size_t at =
-      mark_.offset == passed_before && text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  if (passed_before > 0 && !text.empty()) at = skip_line_landed_before(text, at, context);
-  while (at < text.size()) {
-    const std::size_t end = std::min(text.find('\n', at), text.size());
-    const std::string_view line = without_return({text.data() + at, end - at});
-    if (line.size() > options_.max_record) [[unlikely]] {
-      phase_ = Phase::refused;
-      break;
-    }
-    Block& block = context.output();
-    block.hold(piece);
-    Value* fields = block.add(block.keep(Origin{split_.get(), ++mark_.lines, now, line}));
-    fields[0] = Value(line);
-    fields[1] = path;
-    mark_.unended = end == text.size() ? end - at : 0;
-    at = std::min(end + 1, text.size());
-  }
-
-  if (at > passed_before) fingerprint_.pass(text.substr(passed_before, at - passed_before));
-  fingerprint_.store_in(mark_);
+  if (cutter_) emit_lines(context);
   mark_.stage = Stage::reading;
-  if (ended && phase_ != Phase::refused) {
-    phase_ = Phase::finished;
-    mark_.stage = text_.size() > mark_.unended ? Stage::waiting : std::max(goal_, Stage::done);
+  if (content_->ended() && phase_ != Phase::refused) {
+    if (cutter_ && content_->is_archive()) {
+      phase_ = Phase::opening;
+      text_.resize(0);
+    } else {
+      phase_ = Phase::finished;
+      mark_.stage = cutter_ && text_.size() > mark_.unended ? Stage::waiting : std::max(goal_, Stage::done);
+    }
   }
-  context.advance(split_, mark_.position(now));
+  context.advance(split_, mark_.position(now_ms()));
 }
 
 Bookmark bookmark_at(const Options& options, const ListedFile& file, std::optional<std::uint64_t> offset) {
@@ -215,16 +260,25 @@ Bookmark bookmark_at(const Options& options, const ListedFile& file, std::option
   Content content(options, file);
   Fingerprint fingerprint;
   Bookmark mark;
-  for (Buffer bytes; !content.ended() && fingerprint.offset() < target; bytes.resize(0)) {
-    content.read(bytes, std::min<std::uint64_t>(Content::piece_size, target - fingerprint.offset()));
-    fingerprint.pass(bytes.view());
-    mark.lines += std::ranges::count(bytes.view(), '\n');
-    const std::size_t whole = whole_lines(bytes.view());
-    mark.unended = (whole > 0 ? 0 : mark.unended) + bytes.size() - whole;
+  bool at_end_of_member = false;
+  for (bool more = !content.is_archive() || content.next_member(); more;
+       more = fingerprint.offset() < target && content.next_member()) {
+    // A ledger does not hold the spout's `encoding`, but all that is not wide has the same line breaks.
+    const FileStart start = peek_start(content);
+    const LineStyle style(start.bytes, std::string(evident_encoding(start.bytes)), false, false);
+    mark = {};
+    for (Buffer bytes; !content.ended() && fingerprint.offset() < target; bytes.resize(0)) {
+      content.read(bytes, std::min<std::uint64_t>(Content::piece_size, target - fingerprint.offset()));
+      fingerprint.pass(bytes.view());
+      mark.lines += style.count_breaks(bytes.view());
+      const std::size_t whole = style.whole_lines(bytes.view());
+      mark.unended = (whole > 0 ? 0 : mark.unended) + bytes.size() - whole;
+    }
+    at_end_of_member = content.is_archive() && content.peek(1).empty();
   }
   fingerprint.store_in(mark);
   if (offset && mark.offset < target) fail(Error::Kind::usage, "{} has only {} bytes", file.url, mark.offset);
-  if (offset && mark.unended > 0) {
+  if (offset && mark.unended > 0 && !at_end_of_member) {
     fail(Error::Kind::usage, "byte {} of {} is inside a line, which starts at byte {}", target, file.url,
          target - mark.unended);
   }

@@ -5,6 +5,7 @@
 
 #include "connectors/files/bookmark.h"
 #include "connectors/files/content.h"
+#include "connectors/files/record_cutter.h"
 
 namespace outfall::files {
 
@@ -13,6 +14,7 @@ class FileReading {
  public:
   // At the end the bookmark reaches `goal`, or `done` if the goal is `waiting` and no half line is left.
   FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal);
+  FileReading(const FileReading&) = delete;
 
   // Reads about one piece and says how many bytes. Its Errors are the file's or the store's.
   std::size_t load();
@@ -29,28 +31,37 @@ class FileReading {
 
  private:
   enum class Phase {
-    testing,   // Decompressing all of it, since damage may show only in the checksum at its end.
+    testing,   // Unpacking all of it, since damage may show only in the checksum at its end.
+    opening,   // The file, or its next member.
     resuming,  // Going to the bookmark, and seeing whether the bytes before it are still the same.
     reading,
     refused,  // The next line is too long.
     finished,
   };
 
-  void test();
-  void resume();
+  std::size_t step();
+  std::size_t open();
+  std::size_t resume();
   void start_anew();
-  void load_lines();
-  std::size_t skip_line_landed_before(std::string_view text, std::size_t at, SpoutContext& context);
+  std::size_t load_lines();
+  [[nodiscard]] bool may_grow() const { return goal_ == Stage::waiting && !content_->is_archive(); }
+  [[nodiscard]] std::size_t too_long() const;
+  [[nodiscard]] std::size_t skip_line_landed_before(std::string_view text) const;
+  void emit_lines(SpoutContext& context);
 
   const Options& options_;
   ListedFile file_;
   SplitPtr split_;
   Stage goal_;
   Bookmark mark_;
-  Phase phase_ = Phase::resuming;
+  Phase phase_ = Phase::opening;
   bool tail_suffices_ = false;
   std::optional<Content> content_;
   Fingerprint fingerprint_;
+  // Of the file or the member in hand.
+  FileStart start_;
+  std::uint64_t start_offset_ = 0;
+  std::optional<RecordCutter> cutter_;
   Buffer skipped_;
   // The bytes from the start of a line on. At first, the bookmark's unended line.
   Buffer text_;

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "connectors/files/bookmark.h"
 #include "connectors/files/testing/landing.h"
 
 namespace outfall::files {
@@ -25,7 +26,8 @@ TEST_F(ReadingLines, RecordsCarryTheirPathAndLineNumberAcrossRuns) {
 
 TEST_F(ReadingLines, FilesAsPeopleSaveThemGiveTheCleanRecords) {
   int number = 0;
-  for (const char* text : {"x\r\ny\r\n", "\xef\xbb\xbfx\ny\n", "x\ny", "\xef\xbb\xbfx\r\ny\r"}) {
+  for (const char* text :
+       {"x\r\ny\r\n", "\xef\xbb\xbfx\ny\n", "x\ny", "\xef\xbb\xbfx\r\ny\r", "x\ry\r", "x\ry"}) {
     write(std::to_string(++number), text);
     EXPECT_EQ(land(), Lines({"x", "y"})) << text;
   }
@@ -41,9 +43,9 @@ TEST_F(ReadingLines, WhatIsNotLinesIsNamedWithItsCause) {
   write("c", compressed(".gz", "x\n"));
   write("d", "one\rtwo\r");
   write("e", "10%\r100%\n");
-  EXPECT_EQ(land(), Lines{"10%\r100%"});
-  EXPECT_THAT(ledger.failures, ElementsAre(AllOf(HasSubstr(url("a")), HasSubstr("UTF-16")),
-                                           HasSubstr("UTF-16"), HasSubstr("add .gz"), HasSubstr("CR alone")));
+  EXPECT_EQ(land(), Lines({"one", "two", "10%\r100%"}));
+  EXPECT_THAT(ledger.failures, ElementsAre(AllOf(HasSubstr(url("a")), HasSubstr("set 'encoding' to UTF-16")),
+                                           HasSubstr("UTF-16"), HasSubstr("add .gz")));
 }
 
 TEST_F(ReadingLines, LinesOfAnyLengthSurviveGrowthAtAnyByteAndRewinds) {
@@ -165,6 +167,48 @@ TEST_F(ReadingLines, UnderWatchACutOffArchiveIsAFailureOnlyOnceAbandoned) {
   make_old("a.gz", 1h);
   land();
   EXPECT_THAT(ledger.failures, ElementsAre(HasSubstr("cut off")));
+}
+
+TEST_F(ReadingLines, ABookmarkOfTheFirstReleaseIsReadAndWrittenAlike) {
+  const Position stored{15, "2 0 15 1767225600000 3 4 2621181451 2621181451 2049:77:1767225599",
+                        1767225601000};
+  EXPECT_EQ(Bookmark::of(stored)->position(stored.time_ms), stored);
+  write("log", "\xef\xbb\xbfone\r\n\xe9\r\nlast\nnew\n");
+  ledger.positions[url("log")] = stored;
+  EXPECT_EQ(land(), Lines{"new"});
+  EXPECT_EQ(ledger.records.back().line, 4);
+}
+
+TEST_F(ReadingLines, WideTextSurvivesGrowthAtAnyByte) {
+  set("watch", "true");
+  set("encoding", "UTF-16");
+  // The second line is U+0A41, U+4100, U+010A and U+1F600: among their bytes are those of a line feed.
+  const std::string_view text =
+      "\xff\xfe"
+      "a\0\r\0\n\0\x41\x0a\0\x41\x0a\x01\x3d\xd8\0\xde\n\0\n\0z\0\n\0"sv;
+  write("log", "");
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    append("log", text.substr(at, 1));
+    land();
+  }
+  EXPECT_EQ(landed(), Lines({"a", "\u0a41\u4100\u010a\U0001f600", "", "z"}));
+  EXPECT_EQ(ledger.failures, Lines{});
+  ledger.positions[url("log")] = source()->locate(url("log"), {}, "20");
+  EXPECT_EQ(land(), Lines({"", "z"}));
+  EXPECT_EQ(ledger.records.back().line, 4);
+}
+
+TEST_F(ReadingLines, AFileThatContradictsTheEncodingIsNamed) {
+  set("encoding", "UTF-16");
+  write("a", "\xef\xbb\xbfx\n");
+  write("b", "plain text\n");
+  write("c", "\0w\0i\0d\0e\0\n"sv);
+  EXPECT_EQ(land(), Lines{"wide"});
+  EXPECT_THAT(ledger.failures, ElementsAre(HasSubstr("it is UTF-8 text"), HasSubstr("no byte order mark")));
+  for (const char* name : {"GBX", "UTF-7", "IBM037", ""}) {
+    set("encoding", name);
+    EXPECT_THROW(source(), Error) << name;
+  }
 }
 
 TEST_F(ReadingLines, SeekGoesToTheStartOfALine) {

@@ -6,13 +6,15 @@
 #include <map>
 
 #include "base/text.h"
+#include "connectors/parse/table_start.h"
+#include "outfall/error.h"
 
 namespace outfall::parse {
 namespace {
 
 constexpr std::size_t ambiguous = SIZE_MAX;
 
-// A first line, read as the names of its columns.
+// A line, read as the names of its columns.
 class Header {
  public:
   explicit Header(Cells cells) : cells_(cells) {
@@ -40,11 +42,6 @@ class Header {
   std::map<std::string, std::size_t> places_;
 };
 
-bool is_number(std::string_view text) {
-  return text.find_first_not_of("0123456789+-.") == std::string_view::npos &&
-         text.find_first_of("0123456789") != std::string_view::npos;
-}
-
 Binding bind_given_columns(const Header& header, const ParseOptions& options) {
   Binding binding = bind_columns(options);
   for (Binding::Field& field : binding.fields) {
@@ -62,7 +59,7 @@ Binding bind_given_columns(const Header& header, const ParseOptions& options) {
 }
 
 std::string json_key(std::string_view name) {
-  if (!is_utf8(name)) throw Failure("is not UTF-8 text");
+  if (!is_utf8(name)) throw Failure("is not UTF-8 text; set the spout's 'encoding'");
   Buffer key;
   Value(name).append_json(key);
   key.push_back(':');
@@ -101,13 +98,6 @@ Binding bind_own_names(const Header& header, const ParseOptions& options, const 
 
 }  // namespace
 
-bool is_header(Cells cells, const ParseOptions& options) {
-  const Header header(cells);
-  const auto named =
-      std::ranges::count_if(options.columns, [&](const Column& c) { return header.has(c.name); });
-  return 2 * static_cast<std::size_t>(named) > options.columns.size();
-}
-
 Binding bind_columns(const ParseOptions& options) {
   Binding binding{.wider_is_fine = options.by_index};
   for (const Column& column : options.columns) {
@@ -118,18 +108,14 @@ Binding bind_columns(const ParseOptions& options) {
   return binding;
 }
 
-Binding bind_first_line(std::string_view line, const ParseOptions& options, const Layout& layout,
-                        Block& arena) {
-  const bool may_be_data = !options.header && !options.columns.empty();
-  CellSplitter splitter(options);
+Binding bind_header(std::string_view line, CellSplitter& splitter, const ParseOptions& options,
+                    const Layout& layout) {
   Cells cells;
   try {
-    cells = splitter.split(line, arena);
+    cells = splitter.split(line);
   } catch (const Failure& failure) {
-    if (may_be_data) return bind_columns(options);
     throw Failure(fmt::format("is malformed: {}", failure.what()));
   }
-  if (may_be_data && !is_header(cells, options)) return bind_columns(options);
   const Header header(cells);
   if (header.size() == 1 && !(options.delimiter_given && options.header)) {
     const std::string hint = splitter.other_separator(line);

@@ -26,13 +26,10 @@ struct Binding {
   std::vector<std::size_t> unnamed;  // Cells that must be empty, or they would be lost.
 };
 
-// Whether these cells hold most of the names of `columns`.
-[[nodiscard]] bool is_header(Cells cells, const ParseOptions& options);
 // For rows with no header.
 [[nodiscard]] Binding bind_columns(const ParseOptions& options);
-// For a file, from its first line, which may turn out to be no header. A Failure if no row of that file
-// could be trusted.
-[[nodiscard]] Binding bind_first_line(std::string_view line, const ParseOptions& options,
-                                      const Layout& layout, Block& arena);
+// A Failure if no row below that header could be trusted.
+[[nodiscard]] Binding bind_header(std::string_view line, CellSplitter& splitter, const ParseOptions& options,
+                                  const Layout& layout);
 
 }  // namespace outfall::parse

@@ -3,16 +3,67 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "connectors/parse/byte_places.h"
+#include "connectors/parse/record_parser.h"
+#include "outfall/error.h"
 
 namespace outfall::parse {
+namespace {
 
 constexpr std::size_t none = std::string_view::npos;
+// Of a file's row that has several lines.
+constexpr std::size_t longest_row = 4 << 20;
 
-Cells CellSplitter::split(std::string_view row, Block& arena, std::size_t enough) {
+// False unless all the quotes of a row stand in pairs around whole cells.
+bool take_off_quotes(std::span<std::string_view> cells, std::size_t quotes) {
+  for (std::string_view& cell : cells) {
+    if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') continue;
+    cell = {cell.data() + 1, cell.size() - 2};
+    quotes -= 2;
+  }
+  return quotes == 0;
+}
+
+}  // namespace
+
+Cells CellSplitter::split(std::string_view row, Block* arena, std::size_t enough) {
+  if (delimiter_.size() == 1) {
+    const std::size_t quotes = quotes_ ? count_of('"', row) : 0;
+    // What follows the last wanted cell could still be malformed.
+    const auto cells = split_at_each(row, quotes > 0 ? SIZE_MAX : enough);
+    if (!cells.empty() && (quotes == 0 || take_off_quotes(cells, quotes))) return cells;
+  }
+  return split_with_care(row, arena);
+}
+
+// Empty for a row that has a line break, or too many cells.
+std::span<std::string_view> CellSplitter::split_at_each(std::string_view row, std::size_t enough) {
+  const char delimiter = delimiter_[0];
+  std::size_t count = 0;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < row.size(); at += places_at_once) {
+    if (places_of('\n', row, at) != 0) return {};
+    if (count >= enough) continue;
+    if (places_.size() <= count + places_at_once) [[unlikely]] {
+      if (count >= most_fields) return {};
+      places_.resize(count + 2 * places_at_once);
+    }
+    std::string_view* const cells = places_.data();
+    for (std::uint64_t ends = places_of(delimiter, row, at); ends != 0; ends &= ends - 1) {
+      const std::size_t end = at + std::countr_zero(ends);
+      cells[count++] = {row.data() + start, end - start};
+      start = end + 1;
+    }
+  }
+  if (row.empty() || count >= most_fields) return {};
+  if (count < enough) places_[count++] = {row.data() + start, row.size() - start};
+  return {places_.data(), count};
+}
+
+Cells CellSplitter::split_with_care(std::string_view row, Block* arena) {
   const bool has_quote = quotes_ && row.find('"') != none;
   const bool has_break = row.find('\n') != none;
-  // What follows the last wanted cell could still be malformed.
-  if (has_quote || has_break) enough = SIZE_MAX;
+  own_cells_.clear();
   cells_.clear();
   for (;; row.remove_prefix(delimiter_.size())) {
     if (cells_.size() == most_fields) {
@@ -27,12 +78,11 @@ Cells CellSplitter::split(std::string_view row, Block& arena, std::size_t enough
                                   cells_.size() - 1,
                                   cells_.size() == 1 && !other_separator(cell).empty()
                                       ? other_separator(cell)
-                                      : "; it may end a quoted cell with a line break, or the text may be "
-                                        "`delimited` and not CSV"));
+                                      : "; the text may be `delimited` and not CSV"));
       }
       if (has_break && cell.find('\n') != none) throw Failure("it has several lines, and must be one row");
     }
-    if (row.empty() || cells_.size() == enough) return cells_;
+    if (row.empty()) return cells_;
   }
 }
 
@@ -43,15 +93,13 @@ std::string_view CellSplitter::take_plain(std::string_view& rest) const {
   return cell;
 }
 
-std::string_view CellSplitter::take_quoted(std::string_view& rest, Block& arena) {
+std::string_view CellSplitter::take_quoted(std::string_view& rest, Block* arena) {
   unquoted_.resize(0);
   std::string_view piece;
   for (;;) {
     const std::size_t quote = rest.find('"', 1);
     if (quote == none) {
-      throw UnclosedQuote(fmt::format(
-          "the quote that opens column {} is not closed; in a file, a cell cannot hold a line break",
-          cells_.size()));
+      throw Failure(fmt::format("the quote that opens column {} is not closed", cells_.size()));
     }
     piece = rest.substr(1, quote - 1);
     rest.remove_prefix(quote + 1);
@@ -65,18 +113,35 @@ std::string_view CellSplitter::take_quoted(std::string_view& rest, Block& arena)
   }
   if (unquoted_.empty()) return piece;
   unquoted_.append(piece);
-  return arena.keep(unquoted_.view());
+  return arena != nullptr ? arena->keep(unquoted_.view())
+                          : own_cells_.emplace_back(std::move(unquoted_)).view();
 }
 
-bool CellSplitter::ends_quoted_cell(std::string_view line, Block& arena) try {
-  split(fmt::format("\"{}", line), arena);
-  return true;
+std::optional<Cells> CellSplitter::try_split(std::string_view row) try {
+  return split(row);
 } catch (const Failure&) {
-  return false;
+  return {};
+}
+
+bool CellSplitter::ends_inside_cell(std::string_view text) {
+  return try_split(fmt::format("{}\"", bare_line(text))).has_value();
+}
+
+// The row can end only with the next line that has an odd number of quotes. So all of a file is searched
+// once.
+std::size_t CellSplitter::row_end(std::string_view text, std::size_t line_end, bool more_to_come) {
+  const std::string_view first = text.substr(0, line_end);
+  if (!quotes_ || count_of('"', first) % 2 == 0) return line_end;
+  for (std::size_t end = line_end; (end = text.find('"', end)) < longest_row;) {
+    const std::size_t start = std::exchange(end, std::min(text.find(text[line_end], end), text.size()));
+    if (count_of('"', text.substr(start, end - start)) % 2 == 0) continue;
+    return end <= longest_row && try_split(bare_line(text.substr(0, end))) ? end : line_end;
+  }
+  return more_to_come && text.size() <= longest_row && ends_inside_cell(text) ? none : line_end;
 }
 
 std::string CellSplitter::other_separator(std::string_view text) const {
-  for (const char separator : std::string_view("\t;|,")) {
+  for (const char separator : usual_separators) {
     if (text.find(separator) == none || delimiter_.find(separator) != none) continue;
     return fmt::format("; if the separator is {}, set 'delimiter' to that",
                        separator == '\t' ? "tab" : fmt::format("'{}'", separator));

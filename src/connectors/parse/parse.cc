@@ -3,6 +3,7 @@
 #include <map>
 
 #include "connectors/parse/record_parser.h"
+#include "connectors/parse/table_start.h"
 #include "outfall/error.h"
 
 namespace outfall {
@@ -33,7 +34,7 @@ class ParseTask final : public BlockBolt {
           Value* values = output.add(tuple.origin());
           for (const auto& [slot, field] : reading.inherited) values[slot] = tuple[field];
           if (reading.parser->parse({text, input, row}, values, output)) continue;
-          context_.count("headers skipped", 1);
+          context_.count(reading.parser->last_skipped(), 1);
         }
       } catch (const Failure& failure) {
         context_.reject(tuple, failure.what());
@@ -69,7 +70,12 @@ class Parse final : public Operator {
  public:
   Parse(const Setting& options, const Registry& registry) : options_(options, registry) {}
 
-  [[nodiscard]] Reads reads() const override { return {.fields = {options_.field}, .passes_on = true}; }
+  [[nodiscard]] Reads reads() const override {
+    const bool reads_files = options_.is_table() && options_.field == "value";
+    return {.fields = {options_.field},
+            .passes_on = true,
+            .rows = reads_files ? rows_of_tables(options_) : nullptr};
+  }
   [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,
                                             const Reads& wanted) const override {
     return {{.fields = output_fields(options_, inputs, wanted), .cells = options_.is_table()}};

@@ -85,24 +85,22 @@ std::vector<Option> ParseOptions::declare() {
       {"field", Shape::text, "value", "The field whose text is parsed"},
       {"columns", Shape::map, "", "For csv and delimited: a name for each cell, or {name: index} from zero"},
       {.name = "delimiter",
-       .help = "For csv and delimited: the text between cells, or tab; by default a comma"},
+       .help = "For csv and delimited: the text between cells, or tab; by default a comma, or what "
+               "a file plainly has instead"},
       {"header", Shape::flag, "",
        "Whether each file starts with a header; by default it does, unless columns are given and its first "
-       "line does not name them"},
+       "lines do not name them"},
       {.name = "pattern", .help = "For regex: an RE2 pattern whose named groups are the fields"},
       {"schema", Shape::map, "", "{field: type}, of string, int, long, double and boolean"},
       {"fields", Shape::list, "", "For json or a header: the fields that your own bolts read"},
-      {.name = "user",
-       .help = "The HDFS user who reads a header again after a restart; a spout gives its own"},
+      {.name = "user", .help = "Not needed: headers come from the spout"},
   };
 }
 
-ParseOptions::ParseOptions(const Setting& options, const Registry& known)
-    : registry(&known),
-      format(static_cast<Format>(options["format"].choice({"json", "csv", "delimited", "regex"}))),
+ParseOptions::ParseOptions(const Setting& options, const Registry& /*known*/)
+    : format(static_cast<Format>(options["format"].choice({"json", "csv", "delimited", "regex"}))),
       field(options["field"].text()),
-      fields(unfold(options["fields"]).texts()),
-      user(options["user"] ? options["user"].text() : "") {
+      fields(unfold(options["fields"]).texts()) {
   refuse_strays(options, *this);
   check_names(options["fields"], fields);
   if (options["header"]) header = options["header"].flag();
@@ -136,9 +134,9 @@ FieldType ParseOptions::type_of(const std::string& name) const {
   return found == schema.end() ? FieldType::any : found->second;
 }
 
-bool ParseOptions::is_blank(std::string_view line) const {
+bool is_blank(std::string_view line, std::string_view delimiter) {
   while (!line.empty()) {
-    if (is_table() && line.starts_with(delimiter)) {
+    if (!delimiter.empty() && line[0] == delimiter[0] && line.starts_with(delimiter)) {
       line.remove_prefix(delimiter.size());
     } else if (line[0] == ' ' || line[0] == '\t' || line[0] == '\r' || line[0] == '\n') {
       line.remove_prefix(1);

@@ -21,16 +21,19 @@ struct Column {
   std::size_t index = 0;  // Of its cell, or of its group in the pattern.
 };
 
+// Whether a line holds nothing but white space and that delimiter, which may be empty.
+[[nodiscard]] bool is_blank(std::string_view line, std::string_view delimiter);
+
 struct ParseOptions {
   [[nodiscard]] static std::vector<Option> declare();
   ParseOptions(const Setting& options, const Registry& known);
 
   [[nodiscard]] bool is_table() const { return format == Format::csv || format == Format::delimited; }
   [[nodiscard]] FieldType type_of(const std::string& name) const;
-  // Whether a line holds nothing but white space and, in a table, delimiters.
-  [[nodiscard]] bool is_blank(std::string_view line) const;
+  [[nodiscard]] bool is_blank(std::string_view line) const {
+    return parse::is_blank(line, is_table() ? delimiter : std::string_view());
+  }
 
-  const Registry* registry;
   Format format;
   std::string field;            // Of the input: the text to parse.
   std::vector<Column> columns;  // Empty if records name their own fields.
@@ -41,7 +44,6 @@ struct ParseOptions {
   std::string pattern;
   std::vector<std::string> fields;
   std::map<std::string, FieldType> schema;
-  std::string user;
 };
 
 }  // namespace outfall::parse

@@ -57,6 +57,8 @@ class RecordParser {
   // Sets the values that the record has, which point into it or into `arena`. False for a header, which is
   // no record. A Failure gives the reason to reject it.
   virtual bool parse(const Record& record, Value* values, Block& arena) = 0;
+  // What the summary counts the text as for which `parse` last said false.
+  [[nodiscard]] virtual std::string_view last_skipped() const { return "headers skipped"; }
 };
 
 // The options and the layout must outlive the parser.

@@ -4,42 +4,34 @@
 
 #include "base/text.h"
 #include "connectors/parse/binding.h"
-#include "connectors/parse/first_line.h"
+#include "connectors/parse/table_start.h"
+#include "outfall/error.h"
 
 namespace outfall::parse {
 namespace {
 
-constexpr std::int64_t longest_title = 20;  // Lines.
-
-// Parses csv and delimited rows. It saves nothing: a header that it has not just seen go by, as after a
-// restart, a rename or another worker's turn, is read from the file again.
+// Parses csv and delimited rows. It saves nothing: each record comes with the first lines of its file.
 class TableParser final : public RecordParser {
  public:
   TableParser(const ParseOptions& options, const Layout& layout)
       : options_(options),
         layout_(layout),
-        follows_files_(layout.lines_of_files && options.header.value_or(true)),
-        splitter_(options),
-        binding_(bind_columns(options)) {}
-
-  void begin_block() override {
-    split_ = nullptr;
-    broken_until_ = 0;
+        splitter_(options.delimiter, options.format == Format::csv),
+        binding_(bind_columns(options)) {
+    if (layout.lines_of_files) adopt(nullptr);
   }
 
+  [[nodiscard]] std::string_view last_skipped() const override { return skipped_; }
+
   bool parse(const Record& record, Value* values, Block& arena) override {
-    if (follows_files_) {
-      follow(record, arena);
-      if (!fault_.empty()) throw Failure(fault_);
-      // Files that were joined have it more than once.
-      if (binding_.from_header && record.text == first_line_) return false;
-    }
-    const Cells cells = split(record, arena);
-    if (follows_files_ && !binding_.from_header && line_ <= longest_title) refuse_late_header(cells);
+    if (layout_.lines_of_files && !is_row(record)) return false;
+    const Cells cells =
+        splitter_.split(record.text, &arena, binding_.wider_is_fine ? binding_.width : SIZE_MAX);
     check_shape(cells);
     whole_.resize(0);
     for (const Binding::Field& field : binding_.fields) {
-      const Value value = convert(cells[field.cell], field.type, field.name);
+      const std::string_view cell = cells[field.cell];
+      const Value value = field.type == FieldType::any ? Value(cell) : convert(cell, field.type, field.name);
       if (field.slot) values[*field.slot] = value;
       if (!field.json_key.empty()) add_to_whole(field, value);
     }
@@ -51,64 +43,45 @@ class TableParser final : public RecordParser {
   }
 
  private:
-  // Makes the binding that of the record's file.
-  void follow(const Record& record, Block& arena) {
+  // Also makes the binding that of the record's file.
+  bool is_row(const Record& record) {
+    static const std::shared_ptr<const std::string> no_head;
     const Origin* origin = record.block[record.row].origin();
-    if (origin == nullptr) return adopt({}, arena);
-    // A block keeps its splits alive, so within it an address stands for one file.
-    const bool same_file = origin->split == split_
-                               ? origin->position > line_
-                               : origin->position == line_ + 1 && origin->split->name() == url_;
-    if (!same_file) {
-      url_ = origin->split->name();
-      adopt(origin->position == 1 ? std::string(record.text) : read_first_line(url_, options_), arena);
+    if (const auto& head = origin != nullptr ? origin->split->head() : no_head; head != head_) adopt(head);
+    if (has_own_delimiter_ && is_blank(record.text, start_.delimiter)) return skip("empty lines skipped");
+    if (!fault_.empty()) throw Failure(fault_);
+    // Files that were joined have it more than once.
+    if (record.text == start_.header) return skip("headers skipped");
+    if (head_ == nullptr || origin->position > start_.last_line) return true;
+    if (start_.rows_above_header) {
+      throw Failure(fmt::format(
+          "it stands above the header in line {}; if it is a title remove it, or else set 'header: false'",
+          start_.last_line));
     }
-    split_ = origin->split;
-    line_ = origin->position;
+    return skip("title lines skipped");
   }
 
-  void adopt(const std::optional<std::string>& line, Block& arena) {
-    if (line && line == first_line_) return;
-    first_line_ = line;
+  bool skip(std::string_view as) {
+    skipped_ = as;
+    return false;
+  }
+
+  void adopt(const std::shared_ptr<const std::string>& head) {
+    const auto old_head = std::exchange(head_, head);
+    const TableStart old = std::exchange(
+        start_, head ? read_table_start(*head, options_) : TableStart{.delimiter = options_.delimiter});
+    if (start_.header == old.header && start_.delimiter == old.delimiter) return;
+    splitter_ = CellSplitter(start_.delimiter, options_.format == Format::csv);
+    has_own_delimiter_ = start_.delimiter != options_.delimiter;
     fault_.clear();
     try {
-      binding_ = line ? bind_first_line(*line, options_, layout_, arena) : bind_columns(options_);
+      binding_ =
+          start_.header ? bind_header(*start_.header, splitter_, options_, layout_) : bind_columns(options_);
     } catch (const Failure& failure) {
-      fault_ = fmt::format("the file's header, {}, {}", excerpt(*line), failure.what());
+      fault_ = fmt::format("the file's header, {}, {}", excerpt(*start_.header), failure.what());
     }
-    if (!line && options_.header.value_or(options_.columns.empty())) {
-      fault_ = fmt::format("its header is unknown: it is from no file, or the first {} of that hold none",
-                           show_size(header_reach));
-    }
-  }
-
-  Cells split(const Record& record, Block& arena) try {
-    if (record.row < broken_until_) {
-      throw Failure("it is part of a quoted cell with a line break, which a file's row cannot hold");
-    }
-    return splitter_.split(record.text, arena, binding_.wider_is_fine ? binding_.width : SIZE_MAX);
-  } catch (const UnclosedQuote&) {
-    if (layout_.lines_of_files) find_end_of_broken_row(record, arena);
-    throw;
-  }
-
-  // The lines inside a quoted cell could pass for rows. A quote that is never closed costs only its own line.
-  void find_end_of_broken_row(const Record& record, Block& arena) {
-    for (std::size_t row = record.row + 1; row < record.block.size(); ++row) {
-      const std::string_view line = record.block[row][layout_.text_field].bytes();
-      if (std::ranges::count(line, '"') % 2 == 0) continue;
-      if (splitter_.ends_quoted_cell(line, arena)) broken_until_ = row + 1;
-      return;
-    }
-  }
-
-  // It may give the columns in another order.
-  void refuse_late_header(Cells cells) {
-    if (!is_header(cells, options_)) return;
-    fault_ =
-        fmt::format("line {} looks like a header; remove the title above it, or set 'header: false'", line_);
-    first_line_.reset();
-    throw Failure(fault_);
+    if (!start_.header && options_.header.value_or(options_.columns.empty()))
+      fault_ = "its header is unknown: it is from no file, or the first 1 MB of that hold none";
   }
 
   void check_shape(Cells cells) const {
@@ -119,14 +92,14 @@ class TableParser final : public RecordParser {
       if (cells[cell].empty()) continue;
       throw Failure(fmt::format(
           "the file's header, {}, has no name for column {}; if it is a title above the header, remove it",
-          excerpt(*first_line_), cell));
+          excerpt(*start_.header), cell));
     }
   }
 
   [[nodiscard]] std::string explain_width(Cells cells) const {
     std::string reason =
         fmt::format("it has {} cell{}, where {} {}", cells.size(), cells.size() == 1 ? "" : "s",
-                    binding_.from_header ? fmt::format("the file's header, {}, has", excerpt(*first_line_))
+                    binding_.from_header ? fmt::format("the file's header, {}, has", excerpt(*start_.header))
                                          : "'columns' needs",
                     binding_.width);
     const auto missing =
@@ -143,22 +116,21 @@ class TableParser final : public RecordParser {
     whole_.append(field.json_key);
     value.append_json(whole_);
   } catch (const Failure&) {
-    throw Failure(fmt::format("field '{}' is not UTF-8 text", field.name));
+    throw Failure(fmt::format("field '{}' is not UTF-8 text{}", field.name,
+                              layout_.lines_of_files ? "; set the spout's 'encoding'" : ""));
   }
 
   const ParseOptions& options_;
   const Layout& layout_;
-  const bool follows_files_;
   CellSplitter splitter_;
   Binding binding_;
   Buffer whole_;
-  std::size_t broken_until_ = 0;  // A row of the block in hand.
+  std::string_view skipped_;
 
   // Of the file in hand.
-  const Split* split_ = nullptr;
-  std::string url_;
-  std::int64_t line_ = 0;
-  std::optional<std::string> first_line_;
+  std::shared_ptr<const std::string> head_;
+  TableStart start_;
+  bool has_own_delimiter_ = false;
   std::string fault_;  // Why none of its rows can be read.
 };
 
