@@ -136,7 +136,9 @@ def test_refused_rows_are_rejected_with_the_reason_and_the_rest_land(job, key):
 
 def test_a_refused_row_adds_nothing_though_a_later_one_has_its_key(job):
     job.query("CREATE TABLE t (k INT PRIMARY KEY, n BIGINT NOT NULL, c INT NOT NULL CHECK (c > 0))")
-    job.add(*({"k": 1, "n": n, "c": c} for n, c in [(1, 1), (10, 0), (20, None), (None, 2), (2, 3)]))
+    job.add(
+        *({"k": 1, "n": n, "c": c} for n, c in [(1, 1), (10, 0), (20, None), (None, 2), (2, 3)])
+    )
     job.add({"k": 2, "n": 2**63 - 1, "c": 1}, {"k": 2, "n": 1, "c": 2}, {"k": None}, {"n": 1})
     job.run(key=["k"], add=["n"], expect=3)
     assert job.rows("k, n, c") == [(1, 3, 3), (2, 2**63 - 1, 1)]

@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import threading
+from collections.abc import Callable
 from typing import Self
 
 from devtools.daemon import free_port
@@ -15,6 +16,8 @@ class Link:
         self.port = free_port()
         self._target = ("127.0.0.1", target_port)
         self._sockets: list[socket.socket] = []
+        # Sees what a client sends before the server does. If it says no, the reply is lost.
+        self.may_answer: Callable[[bytes], bool] = lambda _: True
 
     def __enter__(self) -> Self:
         self.restore()
@@ -36,20 +39,25 @@ class Link:
             end.close()
         self._sockets.clear()
 
+    def _may_answer(self, request: bytes) -> bool:
+        return self.may_answer(request)
+
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
             while True:
                 client, server = self._listener.accept()[0], socket.socket()
                 self._sockets += [client, server]
                 server.connect_ex(self._target)  # If it failed, so does the first copy.
-                for ends in ((client, server), (server, client)):
+                for ends in ((client, server, self._may_answer), (server, client, bool)):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=_copy, args=ends, daemon=True).start()
 
 
-def _copy(source: socket.socket, sink: socket.socket) -> None:
+def _copy(source: socket.socket, sink: socket.socket, stays: Callable[[bytes], bool]) -> None:
     with contextlib.suppress(OSError):
         while data := source.recv(1 << 16):
+            if not stays(data):
+                _shut(source)
             sink.sendall(data)
     _shut(sink)
 
