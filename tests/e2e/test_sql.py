@@ -2,9 +2,10 @@
 
 import json
 import random
+import re
 from datetime import date, datetime
 from decimal import Decimal
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import pytest
 
@@ -249,8 +250,7 @@ def test_missing_grants_are_named_and_the_password_never_is(job, request):
     job.query(f"CREATE USER {user} {'IDENTIFIED BY' if mysql else 'PASSWORD'} '{password}'")
     undo = [] if mysql else [f"DROP OWNED BY {user}"]
     request.addfinalizer(lambda: [job.query(step) for step in [*undo, f"DROP USER {user}"]])
-    parts = urlsplit(job.database.url)
-    url = f"{parts.scheme}://{user}:{quote(password, safe='')}@{parts.netloc.split('@')[1]}{parts.path}"
+    url = re.sub("//.*@", f"//{user}:{quote(password, safe='')}@", job.database.url)
     job.query("CREATE TABLE t (k INT PRIMARY KEY, n INT)")
     job.query(f"GRANT SELECT, INSERT ON t TO {user}")
     job.add({"k": 1, "n": 1})
