@@ -26,7 +26,7 @@ std::string_view short_name(std::string_view split) {
 std::vector<Range> match_splits(const LedgerState& ledger, const std::string& word,
                                 const Setting& only_spout) {
   std::string url;
-  unless(Error::Kind::usage, [&] { url = open_store(word).url(); });
+  unless(Error::Kind::usage, [&] { url = open_store(word, {.remote = RemoteOptions()}).url(); });
   std::vector<Range> whole;
   std::vector<Range> shortened;
   for (const auto& [spout, positions] : ledger.positions) {

@@ -1,3 +1,4 @@
+find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
@@ -16,4 +17,4 @@ target_link_libraries(hadoop_messages PUBLIC PkgConfig::protobuf)
 # It runs a few times a packet, and builds much faster so.
 target_compile_options(hadoop_messages PRIVATE -O0)
 
-outfall_part(store USES outfall_base hadoop_messages pugixml::pugixml PkgConfig::isal)
+outfall_part(store USES outfall_api outfall_base hadoop_messages pugixml::pugixml PkgConfig::isal CURL::libcurl)

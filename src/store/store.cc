@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "store/ftp/ftp_store.h"
 #include "store/hdfs/hdfs_store.h"
 #include "store/local/local_store.h"
 
@@ -15,6 +16,10 @@ std::string scheme_of(std::string_view url) {
   const std::size_t end = url.find_first_of(":/");
   if (end == std::string_view::npos || !url.substr(end).starts_with(":/")) return "";
   return lower_case(url.substr(0, end));
+}
+
+bool is_remote_scheme(std::string_view scheme) {
+  return scheme == "ftp" || scheme == "ftps" || scheme == "ftpes" || scheme == "sftp";
 }
 
 }  // namespace
@@ -30,6 +35,11 @@ Location open_store(std::string_view url, const StoreOptions& options) {
   }
   const std::string scheme = scheme_of(url);
   if (scheme.empty()) return open_local(url);
+  if (is_remote_scheme(scheme)) {
+    if (options.remote) return open_ftp(url, *options.remote);
+    fail(Error::Kind::usage, "{}:// can only be a source, since it cannot commit: write to a path or to hdfs://",
+         scheme);
+  }
 
   std::string_view path = url.substr(scheme.size() + 1);
   std::string_view authority;
@@ -43,7 +53,14 @@ Location open_store(std::string_view url, const StoreOptions& options) {
     if (authority.empty() || authority == "localhost") return open_local(path);
     fail(Error::Kind::usage, "a file URL names no host: write file:///absolute/path, or a plain path");
   }
-  fail(Error::Kind::usage, "unknown kind of URL '{}://': {}", scheme, suggest(scheme, {"file", "hdfs"}));
+  fail(Error::Kind::usage, "unknown kind of URL '{}://': {}", scheme, 
+       options.remote ? suggest(scheme, {"file", "hdfs", "ftp", "ftps", "ftpes", "sftp"})
+                      : suggest(scheme, {"file", "hdfs"}));
+}
+
+bool is_store_url(std::string_view url) {
+  const std::string scheme = scheme_of(url);
+  return scheme.empty() || scheme == "file" || scheme == "hdfs" || is_remote_scheme(scheme);
 }
 
 std::string read_file(Store& store, const std::string& path) {
@@ -83,6 +100,18 @@ void move_once(Store& store, const std::string& from, const std::string& to) {
     }
     store.make_directories(parent_of(to));
   }
+}
+
+std::string normal_path(std::string_view path) {
+  std::vector<std::string> parts;
+  for (std::string& part : split(path, '/')) {
+    if (part == "..") {
+      if (!parts.empty()) parts.pop_back();
+    } else if (!part.empty() && part != ".") {
+      parts.push_back(std::move(part));
+    }
+  }
+  return "/" + join(parts, "/");
 }
 
 std::string parent_of(std::string_view path) {

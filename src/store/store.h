@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -17,8 +18,10 @@ struct FileInfo {
   std::uint64_t size = 0;
   // By the store's clock. A directory's changes when something in it is created, renamed or removed.
   std::int64_t modified_ms = 0;
-  // Kept across renames, and not given to a later file.
+  // Kept across renames, and not given to a later file. A remote store has only the path, with links followed.
   std::string id;
+  // A minute or a day, if a remote store's listing gives no more. Then the time is in an unknown zone.
+  std::int64_t rounded_to_ms = 0;
 };
 
 // A new file, used by one thread at a time. It may sit idle for any time, and keeps working if the file
@@ -51,6 +54,9 @@ class Store {
   [[nodiscard]] virtual std::string url(std::string_view path) const = 0;
   // Who the store takes us for; empty if that cannot be chosen.
   [[nodiscard]] virtual std::string user() const = 0;
+  // An FTP or SFTP server, to which others upload. It writes no files and removes no trees, its renames and
+  // times promise less, and a call can wait long: see interruptible.h.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
 
   [[nodiscard]] virtual std::optional<FileInfo> stat(const std::string& path) = 0;
   // Sorted by name. `not_found` if the directory is missing.
@@ -85,12 +91,23 @@ struct Location {
   [[nodiscard]] std::string operator/(std::string_view relative) const;
 };
 
-struct StoreOptions {
-  std::string user;  // Empty for HADOOP_USER_NAME, else the login.
+// An empty path stands for the usual file of the system or of OpenSSH.
+struct RemoteOptions {
+  std::string ca;
+  std::string ssh_key;
+  std::string passphrase;
+  std::string known_hosts;
+  std::chrono::milliseconds timeout = std::chrono::seconds(20);  // Of silence.
 };
 
-// A local path, file:// or hdfs://. Touches no server; a bad URL is a usage Error.
+struct StoreOptions {
+  std::string user;                     // Empty for HADOOP_USER_NAME, else the login.
+  std::optional<RemoteOptions> remote;  // Only a reader sets it: without, remote stores are refused.
+};
+
+// A local path, file://, hdfs:// or a remote store. Touches no server; a bad URL is a usage Error.
 [[nodiscard]] Location open_store(std::string_view url, const StoreOptions& options = {});
+[[nodiscard]] bool is_store_url(std::string_view url);
 
 // Small helpers over any store.
 [[nodiscard]] std::string read_file(Store& store, const std::string& path);
@@ -101,6 +118,8 @@ void write_file(Store& store, const std::string& path, std::string_view contents
 // A rename that makes the target's directory, and that is done if the source is gone. A taken name is an
 // error, since nothing published is ever overwritten.
 void move_once(Store& store, const std::string& from, const std::string& to);
+// Absolute, and with no empty, "." or ".." part.
+[[nodiscard]] std::string normal_path(std::string_view path);
 [[nodiscard]] std::string parent_of(std::string_view path);
 // As Hadoop's readers see it: the name starts with a dot or an underscore.
 [[nodiscard]] bool is_hidden(std::string_view name);

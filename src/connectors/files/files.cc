@@ -1,9 +1,12 @@
 #include "connectors/files/files.h"
 
 #include "base/fail.h"
+#include "base/server_url.h"
 #include "base/text.h"
 #include "connectors/files/file_reading.h"
 #include "connectors/files/files_spout.h"
+#include "connectors/files/lag.h"
+#include "store/ftp/remote_options.h"
 #include "store/url_option.h"
 
 namespace outfall {
@@ -14,7 +17,7 @@ using Shape = Option::Shape;
 
 std::vector<Option> declared_options() {
   return {
-      {.name = "url", .help = "A file, or a directory to descend: a path or hdfs://", .required = true},
+      {.name = "url", .help = "A file, or a directory to descend: a path, hdfs://, ftp://, ftps://, ftpes:// or sftp://", .required = true},
       {.name = "user", .help = "The HDFS user; by default HADOOP_USER_NAME, else the login"},
       {.name = "match",
        .help = "A glob for the names of the files to land, or for their paths if it has a slash"},
@@ -28,7 +31,30 @@ std::vector<Option> declared_options() {
        .fallback = "keep",
        .help = "What becomes of a file once it has landed: keep, delete or move=URL"},
       {.name = "max_record", .fallback = "64MB", .help = "The longest line; a longer one stops its file"},
+      {.name = "claims", .help = "A redis:// URL, through which several workers share the files out"},
+      ssh_option,
+      tls_option,
+      {.name = "timeout", .fallback = "20s", .help = "How long an FTP or SFTP server may be silent before a new try"},
   };
+}
+
+// An address holds only text, so there a map is written key=value,key=value.
+std::string as_text(const std::vector<std::pair<std::string, std::string>>& entries) {
+  std::vector<std::string> pieces;
+  for (const auto& [key, value] : entries) {
+    if (!value.empty()) pieces.push_back(key + '=' + percent_encoded(value, "/:@"));
+  }
+  return join(pieces, ",");
+}
+
+Setting as_map(const Setting& given) {
+  if (given.kind != Setting::Kind::text || given.value.find('=') == std::string::npos) return given;
+  Setting map{.kind = Setting::Kind::map, .key = given.key, .where = given.where};
+  for (const std::string& entry : split(given.value, ',')) {
+    const std::size_t sign = entry.find('=');
+    map.items.push_back(Setting::of_text(entry.substr(0, sign), percent_decoded(entry.substr(sign + 1)), given.where));
+  }
+  return map;
 }
 
 void read_ready(const Setting& given, Options& options) {
@@ -49,7 +75,7 @@ void read_after(const Setting& given, const std::string& user, Options& options)
     return;
   }
   const Setting after = apply_options(given, {{.name = "move", .help = "a directory", .required = true}});
-  const Location target = location_of(after["move"], user);
+  const Location target = location_of(after["move"], user, RemoteOptions());
   if (target.store->url("/") != options.root.store->url("/")) {
     after["move"].refuse(fmt::format("files can be moved only within {}", options.root.store->url("/")));
   }
@@ -61,22 +87,27 @@ void read_after(const Setting& given, const std::string& user, Options& options)
 
 Options read_options(const Setting& given, const Registry& registry) {
   const std::string user = given["user"] ? given["user"].text() : "";
+  RemoteOptions remote = read_remote_options(as_map(given["ssh"]), as_map(given["tls"]));
+  remote.timeout = given["timeout"].period();
   Options options{.registry = &registry,
-                  .root = location_of(given["url"], user),
+                  .root = location_of(given["url"], user, remote),
                   .match = given["match"] ? given["match"].text() : "",
                   .watch = given["watch"].flag(),
                   .poll = given["poll"].period(),
                   .max_record = given["max_record"].size(),
-                  .content = ContentOptions::read(given)};
+                  .content = ContentOptions::read(given),
+ .remote = remote};
   if (options.max_record > 1 << 30) given["max_record"].refuse("is at most 1GB");
-  read_ready(given["ready"], options);
-  read_after(given["after"], user, options);
+  read_ready(as_map(given["ready"]), options);
+  read_after(as_map(given["after"]), user, options);
+  // An empty variable is the way to run a topology on one worker.
+  if (given["claims"] && !given["claims"].is("")) options.claims = redis::Server::of(given["claims"]);
   return options;
 }
 
 class FilesSource final : public Source {
  public:
-  explicit FilesSource(Options options) : shared_(std::make_shared<Shared>(std::move(options))) {}
+  explicit FilesSource(Options options) : backlog_(std::make_shared<Backlog>(std::move(options))) {}
 
   [[nodiscard]] std::vector<Stream> streams() const override {
     return {{.fields = {"value", "path"}, .raw = true}};
@@ -84,17 +115,24 @@ class FilesSource final : public Source {
 
   [[nodiscard]] Address address() const override {
     Address address{"files", {{"url", options().root.url()}}};
-    if (const std::string user = store().user(); !user.empty()) address.options["user"] = user;
-    if (!options().match.empty()) address.options["match"] = options().match;
+    const RemoteOptions& remote = options().remote;
+    address.options.insert(
+        {{"user", store().user()},
+         {"match", options().match},
+         {"ready", as_text({{"marker", options().ready_marker}})},
+         {"after", as_text({{"move", options().move_to.empty() ? "" : store().url(options().move_to)}})},
+         {"ssh", as_text({{"key", remote.ssh_key}, {"known_hosts", remote.known_hosts}})},
+         {"tls", as_text({{"ca", remote.ca}})}});
+    std::erase_if(address.options, [](const auto& option) { return option.second.empty(); });
     return address;
   }
 
   void prepare(const TaskInfo& each_task, const Reads& wanted) override {
-    shared_->options.content.memory = each_task.memory;
-    shared_->options.content.rows = wanted.rows;
+    backlog_->options.content.memory = each_task.memory;
+    backlog_->options.content.rows = wanted.rows;
   }
 
-  [[nodiscard]] std::unique_ptr<Spout> make_task() override { return make_spout(shared_); }
+  [[nodiscard]] std::unique_ptr<Spout> make_task() override { return make_spout(backlog_); }
 
   void check() override {
     const std::string& root = options().root.path;
@@ -103,11 +141,16 @@ class FilesSource final : public Source {
     } else {
       std::ignore = store().open(root, 0);
     }
+    if (options().claims) check_claims(*options().claims);
     if (options().move_to.empty()) return;
     if (const auto target = store().stat(options().move_to); target && !target->directory) {
       fail(Error::Kind::failed, "cannot move files to {}: it is no directory",
            store().url(options().move_to));
     }
+  }
+
+  [[nodiscard]] std::map<std::string, Lag> lag(const Positions& positions) override {
+    return lag_of_files(options(), positions);
   }
 
   [[nodiscard]] Position locate(std::string_view split, const Position& current,
@@ -119,8 +162,12 @@ class FilesSource final : public Source {
            where);
     }
     Options of_file = options();
-    of_file.root = open_store(split, {.user = store().user()});
-    const ListedFile file{of_file.root.path, std::string(split), require_root(of_file)};
+    // Only this source's own store has its password.
+    const std::string prefix = store().url("/");
+    of_file.root = split.starts_with(prefix) ? Location{options().root.store, std::string(split.substr(prefix.size() - 1))}
+                                             : open_store(split, {store().user(), RemoteOptions()});
+    ListedFile file{of_file.root.path, std::string(split), require_root(of_file)};
+    if (of_file.is_remote()) file.info.id.clear();
     const auto before = Bookmark::of(current);
     Bookmark mark = bookmark_at(of_file, file, offset);
     mark.renamed = before && before->renamed && before->file.id == file.info.id;
@@ -128,18 +175,14 @@ class FilesSource final : public Source {
   }
 
  private:
-  [[nodiscard]] const Options& options() const { return shared_->options; }
+  [[nodiscard]] const Options& options() const { return backlog_->options; }
   [[nodiscard]] Store& store() const { return *options().root.store; }
 
-  std::shared_ptr<Shared> shared_;
+  std::shared_ptr<Backlog> backlog_;
 };
 
 std::optional<Setting> options_of_url(std::string_view url) {
-  const std::size_t scheme_end = url.find("://");
-  if (scheme_end != std::string::npos && url.find('/') > scheme_end) {
-    const std::string scheme = lower_case(url.substr(0, scheme_end));
-    if (scheme != "file" && scheme != "hdfs") return {};
-  }
+  if (!is_store_url(url)) return {};
   return Setting{.kind = Setting::Kind::map, .items = {Setting::of_text("url", std::string(url), "SOURCE")}};
 }
 
@@ -148,7 +191,7 @@ std::optional<Setting> options_of_url(std::string_view url) {
 
 void register_files_spout(Registry& registry) {
   registry.spouts.push_back({.name = "files",
-                             .help = "The lines of local or HDFS files, plain or compressed",
+                             .help = "The lines of local, HDFS, FTP or SFTP files, plain or compressed",
                              .options = files::ContentOptions::declare_after(files::declared_options()),
                              .make =
                                  [](const Setting& options, const Registry& known) {

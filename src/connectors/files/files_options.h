@@ -5,6 +5,7 @@
 
 #include "connectors/files/content_options.h"
 #include "outfall/registry.h"
+#include "redis/client.h"
 #include "store/store.h"
 
 namespace outfall::files {
@@ -22,6 +23,10 @@ struct Options {
   std::string move_to;      // A path in the root's store; empty to delete.
   std::size_t max_record = 0;
   ContentOptions content;
+  RemoteOptions remote;
+  std::optional<redis::Server> claims;
+
+  [[nodiscard]] bool is_remote() const { return root.store->is_remote(); }
 };
 
 }  // namespace outfall::files

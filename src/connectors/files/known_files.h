@@ -7,36 +7,36 @@
 
 namespace outfall::files {
 
-// The bookmarks of one store's files, since ids mean nothing across stores. Views the positions' names.
+// Stands for a position where only its equality to another matters.
+using Digest = std::uint64_t;
+[[nodiscard]] Digest digest_of(const std::optional<Position>& position);
+
+struct KnownFile : Bookmark {
+  std::int64_t read_ms = 0;
+  Digest digest = 0;
+};
+
+// The bookmarks of one store's files at one moment, since ids mean nothing across stores.
 class KnownFiles {
  public:
-  using BySplit = std::unordered_map<std::string_view, Bookmark>;
+  using BySplit = std::unordered_map<std::string, KnownFile>;
 
-  KnownFiles(const Store& store, const Positions& positions) {
-    const std::string prefix = store.url("/");
-    for (const auto& [split, position] : positions) {
-      if (auto mark = split.starts_with(prefix) ? Bookmark::of(position) : std::nullopt) {
-        const auto& added = *by_split_.emplace(split, std::move(*mark)).first;
-        by_id_.emplace(added.second.file.id, &added);
-      }
-    }
-  }
+  // Where both have a split, `uncommitted` counts.
+  KnownFiles(const Store& store, const Positions& committed, const Positions& uncommitted = {});
   KnownFiles(const KnownFiles&) = delete;
 
   [[nodiscard]] const BySplit& all() const { return by_split_; }
   // Each is null if there is none.
-  [[nodiscard]] const Bookmark* at(std::string_view split) const {
-    const auto found = by_split_.find(split);
-    return found == by_split_.end() ? nullptr : &found->second;
-  }
-  [[nodiscard]] const BySplit::value_type* with_id(std::string_view id) const {
-    const auto found = by_id_.find(id);
-    return found == by_id_.end() ? nullptr : found->second;
-  }
+  [[nodiscard]] const KnownFile* at(const std::string& split) const;
+  [[nodiscard]] const BySplit::value_type* with_id(std::string_view id) const;
+  [[nodiscard]] Digest digest(const std::string& split) const;
 
  private:
+  void add(const std::string& split, const Position& position);
+
   BySplit by_split_;
   std::unordered_map<std::string_view, const BySplit::value_type*> by_id_;
+  std::unordered_map<std::string, Digest> vacant_;  // Splits whose position stands for no file.
 };
 
 }  // namespace outfall::files

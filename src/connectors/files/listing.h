@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,17 @@ struct ListedFile {
   // Whether the options ask for it. One that they do not may still be a known file under a new name.
   bool selected = false;
   bool marked = false;  // Whether its `ready` marker is there.
+
+  // Only in a remote store: how long it is sure not to have changed, and its time from `stat`.
+  Duration quiet{};
+  std::int64_t exact_ms = 0;
 };
 
+// Not a vector, so that the memory of a long listing is given back as it is used up.
+using ListedFiles = std::deque<ListedFile>;
+
 struct Listing {
-  std::vector<ListedFile> files;
+  ListedFiles files;
   std::vector<std::string> failures;  // Of directories that could not be listed.
 };
 
@@ -41,10 +49,6 @@ std::optional<Error> fault_of(Action action) {
     return error;
   }
 }
-
-// `not_found` if the path now leads to another file, or to none.
-[[nodiscard]] std::unique_ptr<Reader> open_listed(const Options& options, const ListedFile& file,
-                                                  std::uint64_t offset);
 
 // The path below the root, or the name if it is the root.
 [[nodiscard]] std::string relative_path(const Options& options, const ListedFile& file);

@@ -1,39 +1,50 @@
 #include "connectors/files/readiness.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/times.h"
 #include "connectors/files/content.h"
 
 namespace outfall::files {
 namespace {
 
-using namespace std::chrono_literals;
-
 // A watched file that has not changed for this long is taken to have no writer.
-constexpr Duration abandoned_after = 5min;
-// The writer of a rotated file may add to it until it notices.
-constexpr Duration settled_after = 5s;
+constexpr Duration abandoned_after = std::chrono::minutes(5);
 
 Duration age_of(const ListedFile& file) {
-  return Duration(std::max<std::int64_t>(0, now_ms() - file.info.modified_ms));
+  if (file.info.rounded_to_ms != 0) return file.quiet;
+  return std::max(file.quiet, Duration(now_ms() - file.info.modified_ms));
 }
+
+bool is_vouched_for(const Options& options) { return options.ready_age || !options.ready_marker.empty(); }
 
 }  // namespace
 
 bool is_ready(const Options& options, const ListedFile& file) {
-  if (options.ready_age && age_of(file) < *options.ready_age) return false;
+  if (options.ready_age && file.info.rounded_to_ms == 0 && age_of(file) < *options.ready_age) return false;
   // A file that is only followed under a new name had its marker under the old one.
   return options.ready_marker.empty() || file.marked || !file.selected;
 }
 
 bool may_be_written(const Options& options, const ListedFile& file) {
-  return options.watch && !options.ready_age && options.ready_marker.empty() &&
-         age_of(file) < abandoned_after;
+  if (options.is_remote() && is_compressed(options, file)) return false;
+  return options.watch && !is_vouched_for(options) && age_of(file) < abandoned_after;
+}
+
+bool may_be_uploading(const Options& options, const ListedFile& file) {
+  return options.is_remote() && !is_vouched_for(options) && file.quiet < longest_pause;
 }
 
 Stage goal_of(const Options& options, const ListedFile& file, bool renamed) {
   if (!may_be_written(options, file)) return options.takes_away && file.selected ? Stage::spent : Stage::done;
   const bool ends_here = (renamed || is_compressed(options, file)) && age_of(file) >= settled_after;
   return ends_here ? Stage::done : Stage::waiting;
+}
+
+bool is_temporary(std::string_view name) {
+  constexpr std::array endings{".part", ".partial", ".filepart", ".tmp", ".temp", ".uploading"};
+  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
 }  // namespace outfall::files

@@ -5,24 +5,25 @@
 
 #include "base/checksum.h"
 #include "connectors/files/content.h"
+#include "connectors/files/file_reading.h"
 
 namespace outfall::files {
 namespace {
 
-// "app.log" for "app.log.2.gz" and for "app.log-20260301".
-std::string_view family_of(const Options& options, std::string_view url) {
-  if (const CodecType* codec = options.registry->codec_of_file(url))
-    url.remove_suffix(codec->extension.size());
-  return url.substr(0, url.find_first_of("._-", url.find_last_not_of("0123456789._-") + 1));
+bool has_tail(const Options& options, const ListedFile& file, const Bookmark& mark) {
+  const std::size_t size = std::min<std::uint64_t>(mark.offset, Fingerprint::tail_size);
+  Buffer tail;
+  // One byte more, so that a transfer that ends there is seen to end, and its connection is kept.
+  Content(options, file, mark.offset - size).read(tail, size + 1);
+  return crc32c(tail.view().substr(0, size)) == mark.tail_crc;
 }
 
 bool was_truncated(const Options& options, const ListedFile& file, const Bookmark& mark) {
   if (same_version(mark.file, file.info)) return false;
   if (file.info.size < mark.file.size) return true;
-  const std::size_t size = std::min<std::uint64_t>(mark.offset, Fingerprint::tail_size);
-  Buffer tail;
-  const auto fault = fault_of([&] { Content(options, file, mark.offset - size).read(tail, size); });
-  return !fault && crc32c(tail.view()) != mark.tail_crc;
+  bool holds = true;
+  fault_of([&] { holds = has_tail(options, file, mark); });
+  return !holds;
 }
 
 // Some tools keep a file's time only to the second.
@@ -32,8 +33,27 @@ std::int64_t latest_time_of(const ListedFile& file) {
 
 }  // namespace
 
-std::unordered_map<const ListedFile*, std::string_view> find_rotated_copies(
-    const Options& options, const std::vector<const ListedFile*>& files, const KnownFiles& known) {
+std::string_view family_of(const Options& options, std::string_view url) {
+  if (const CodecType* codec = options.registry->codec_of_file(url))
+    url.remove_suffix(codec->extension.size());
+  return url.substr(0, url.find_first_of("._-", url.find_last_not_of("0123456789._-") + 1));
+}
+
+bool still_holds(const Options& options, const ListedFile& file, const Bookmark& mark) {
+  bool holds = false;
+  fault_of([&] {
+    if (!is_compressed(options, file)) {
+      holds = file.info.size >= mark.offset && has_tail(options, file, mark);
+      return;
+    }
+    // A place inside a line cannot be asked for, but it is likely to be the end.
+    const Bookmark found = bookmark_at(options, file, mark.unended > 0 ? std::nullopt : std::optional(mark.offset));
+    holds = found.offset == mark.offset && found.tail_crc == mark.tail_crc;
+  });
+  return holds;
+}
+
+Origins find_rotated_copies(const Options& options, const std::vector<ListedFile*>& files, const KnownFiles& known) {
   std::unordered_map<std::string_view, const ListedFile*> present;
   std::vector<const ListedFile*> unread;
   for (const ListedFile* file : files) {
@@ -58,14 +78,14 @@ std::unordered_map<const ListedFile*, std::string_view> find_rotated_copies(
     }
   }
 
-  std::unordered_map<const ListedFile*, std::string_view> origins;
+  Origins origins;
   for (const ListedFile* file : unread) {
     const std::string_view family = family_of(options, file->url);
     auto newest = gone.upper_bound({family, latest_time_of(*file)});
     if (is_compressed(options, *file) && newest != gone.begin() && (--newest)->first.first == family) {
       origins.emplace(file, gone.extract(newest).mapped());
     } else if (const auto log = in_place.find(family); log != in_place.end()) {
-      const Bookmark& mark = *known.at(family);
+      const Bookmark& mark = *known.at(log->second->url);
       if (mark.file.modified_ms > latest_time_of(*file)) continue;
       if (was_truncated(options, *log->second, mark)) origins.emplace(file, log->first);
       in_place.erase(log);

@@ -3,22 +3,18 @@
 #include <algorithm>
 #include <set>
 
+#include "connectors/files/remote_identity.h"
 #include "connectors/files/rotated_copies.h"
 
 namespace outfall::files {
 namespace {
-
-std::optional<Position> position_of(const Positions& known, std::string_view split) {
-  const auto found = known.find(split);
-  return found == known.end() ? std::nullopt : std::optional(found->second);
-}
 
 // The known files whose names others have taken, and that the listing shows nowhere else.
 std::set<std::string> displaced(const Listing& listing, const KnownFiles& known) {
   std::set<std::string> ids;
   for (const ListedFile& file : listing.files) {
     const Bookmark* mark = known.at(file.url);
-    if (mark && mark->file.id != file.info.id) ids.insert(mark->file.id);
+    if (mark && !mark->file.id.empty() && mark->file.id != file.info.id) ids.insert(mark->file.id);
   }
   for (const ListedFile& file : listing.files) ids.erase(file.info.id);
   return ids;
@@ -39,15 +35,17 @@ Listing steady_listing(const Options& options, const KnownFiles& known) {
   }
 }
 
-// Links give a file several names. The best is one that the options ask for, then the one it is known by.
-std::vector<const ListedFile*> under_best_names(const Listing& listing, const KnownFiles& known) {
+// Links give a file several names. The best is one that the options ask for, then the one it is known by,
+// then its real one.
+std::vector<ListedFile*> under_best_names(Listing& listing, const KnownFiles& known) {
   const auto rank = [&](const ListedFile& file) {
     const Bookmark* mark = known.at(file.url);
-    return std::pair(file.selected, mark && mark->file.id == file.info.id);
+    return std::tuple(file.selected, mark && (mark->file.id.empty() || mark->file.id == file.info.id),
+                      file.info.id == file.path);
   };
-  std::vector<const ListedFile*> files;
+  std::vector<ListedFile*> files;
   std::unordered_map<std::string_view, std::size_t> places;
-  for (const ListedFile& file : listing.files) {
+  for (ListedFile& file : listing.files) {
     const auto [place, is_first] = places.emplace(file.info.id, files.size());
     if (is_first) {
       files.push_back(&file);
@@ -58,48 +56,49 @@ std::vector<const ListedFile*> under_best_names(const Listing& listing, const Kn
   return files;
 }
 
-}  // namespace
-
-Survey take_survey(const Options& options, const Positions& positions) {
-  const KnownFiles known(*options.root.store, positions);
-  const Listing listing = steady_listing(options, known);
-  const auto files = under_best_names(listing, known);
-  const auto copies = find_rotated_copies(options, files, known);
-
-  Survey survey{.failures = listing.failures};
+Origins find_origins(const Options& options, const std::vector<ListedFile*>& files, const KnownFiles& known) {
+  if (options.is_remote()) return identify_remote(options, files, known);
+  Origins origins = find_rotated_copies(options, files, known);
   for (const ListedFile* file : files) {
     const auto* before = known.with_id(file->info.id);
-    std::string_view origin = before && before->first != file->url ? before->first : "";
-    if (const auto copy = copies.find(file); copy != copies.end()) origin = copy->second;
-    if (file->selected || !origin.empty() || (before && before->second.renamed)) {
-      survey.files.push_back({*file, position_of(positions, file->url), std::string(origin)});
+    if (before && before->first != file->url) origins.emplace(file, before->first);
+  }
+  return origins;
+}
+
+}  // namespace
+
+Survey take_survey(const Options& options, const KnownFiles& known) {
+  Listing listing = steady_listing(options, known);
+  std::vector<ListedFile*> files = under_best_names(listing, known);
+  const Origins origins = find_origins(options, files, known);
+
+  Survey survey{.failures = std::move(listing.failures)};
+  std::ranges::sort(files);
+  for (; !listing.files.empty(); listing.files.pop_front()) {
+    ListedFile& file = listing.files.front();
+    if (!std::ranges::binary_search(files, &file)) continue;
+    const Bookmark* mark = known.at(file.url);
+    if (const auto origin = origins.find(&file); origin != origins.end()) {
+      survey.renamed.push_back({std::move(file), std::string(origin->second)});
+    } else if (file.selected || (mark && mark->renamed && mark->file.id == file.info.id)) {
+      survey.files.push_back(std::move(file));
     }
   }
   return survey;
 }
 
-std::vector<std::string> carry_over(const Survey& survey, const Positions& positions, SpoutContext& context) {
+Positions carry_over(const Survey& survey, const KnownFiles& known) {
   Positions changes;
-  for (const SurveyedFile& each : survey.files) {
-    if (each.renamed_from.empty()) continue;
-    const Position& before = positions.at(each.renamed_from);
-    Bookmark mark = *Bookmark::of(before);
+  for (const auto& [file, from] : survey.renamed) {
+    KnownFile mark = *known.at(from);
     mark.renamed = true;
-    // A copy gets no time, so that it counts as changed and is compared.
-    if (mark.file.id != each.file.info.id) mark.file = {.size = each.file.info.size, .id = each.file.info.id};
-    changes[each.file.url] = mark.position(before.time_ms);
-    changes.try_emplace(each.renamed_from);
+    // A copy gets no time, so that it counts as changed and is compared. With no id, any file may be a copy.
+    if (mark.file.id != file.info.id || file.info.id.empty()) mark.file = {.size = file.info.size, .id = file.info.id};
+    changes[file.url] = mark.position(mark.read_ms);
+    changes.try_emplace(from);
   }
-  std::vector<SplitPtr> splits;
-  for (const auto& [name, position] : changes) {
-    if (splits.emplace_back(context.claim(name))->position() != position_of(positions, name)) return {};
-  }
-  std::vector<std::string> changed;
-  for (const SplitPtr& split : splits) {
-    context.advance(split, changes.at(split->name()));
-    changed.push_back(split->name());
-  }
-  return changed;
+  return changes;
 }
 
 }  // namespace outfall::files

@@ -1,32 +1,30 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "connectors/files/bookmark.h"
+#include "connectors/files/known_files.h"
 #include "connectors/files/listing.h"
 
 namespace outfall::files {
 
-struct SurveyedFile {
+struct RenamedFile {
   ListedFile file;
-  std::optional<Position> position;  // Of the split with its name, which may tell of an earlier file.
-  std::string renamed_from;          // The split that tells of this file, if that is another.
+  std::string from;  // The split that tells of it.
 };
 
 // The source's files, each once however many names it has, matched with what is known of them.
 struct Survey {
-  std::vector<SurveyedFile> files;
+  ListedFiles files;
+  std::vector<RenamedFile> renamed;  // These are not among `files`.
   std::vector<std::string> failures;
 };
 
-// `positions` must be older than the call: a listing from before a position would show a rename backwards.
-[[nodiscard]] Survey take_survey(const Options& options, const Positions& positions);
+// `known` must be older than the call: a listing from before a position would show a rename backwards.
+[[nodiscard]] Survey take_survey(const Options& options, const KnownFiles& known);
 
-// Moves the positions of renamed files to the splits of their new names, all in one step, since a file may
-// have taken the name of another. Does nothing if one of those splits is no longer as in `positions`.
-// Returns the splits that it changed.
-std::vector<std::string> carry_over(const Survey& survey, const Positions& positions, SpoutContext& context);
+// What moves the positions of the renamed files to the splits of their new names. It has to be done in one
+// step, since a file may have taken the name of another.
+[[nodiscard]] Positions carry_over(const Survey& survey, const KnownFiles& known);
 
 }  // namespace outfall::files

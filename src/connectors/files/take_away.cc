@@ -1,7 +1,7 @@
 #include "connectors/files/take_away.h"
 
-#include "base/checksum.h"
 #include "base/fail.h"
+#include "base/host.h"
 #include "connectors/files/content.h"
 
 namespace outfall::files {
@@ -9,6 +9,10 @@ namespace {
 
 bool is_unchanged(const Options& options, const ListedFile& file, std::uint64_t end) {
   Store& store = *options.root.store;
+  if (options.is_remote()) {
+    const auto now = store.stat(file.path);
+    return now && now->size == file.info.size && now->modified_ms == file.exact_ms;
+  }
   // In HDFS, an open file grows without its size or time showing it.
   std::size_t unread = 0;
   if (char byte = 0; !is_compressed(options, file)) {
@@ -25,14 +29,14 @@ void move_aside(const Options& options, const ListedFile& file) {
   if (unless(Error::Kind::exists, [&] { store.rename(file.path, target); })) return;
   // The tag goes before the extensions, which still have to name the codec.
   const std::size_t stem_end = std::min(target.find('.', target.rfind('/') + 2), target.size());
-  store.rename(file.path, target.insert(stem_end, fmt::format("-{:016x}", hash64(file.info.id))));
+  store.rename(file.path, target.insert(stem_end, '-' + random_hex(16)));
 }
 
 }  // namespace
 
-void take_away(const Options& options, const ListedFile& file, std::uint64_t end) {
+bool take_away(const Options& options, const ListedFile& file, std::uint64_t end) {
   Store& store = *options.root.store;
-  if (!is_unchanged(options, file, end)) return;
+  if (!is_unchanged(options, file, end)) return false;
   // The file's own marker goes first: left behind, it would vouch for the next file of this name.
   if (!options.ready_marker.empty()) store.remove(file.path + options.ready_marker);
   if (options.move_to.empty()) {
@@ -40,6 +44,7 @@ void take_away(const Options& options, const ListedFile& file, std::uint64_t end
   } else {
     unless(Error::Kind::not_found, [&] { move_aside(options, file); });
   }
+  return true;
 }
 
 }  // namespace outfall::files

@@ -105,18 +105,6 @@ class HdfsStore final : public Store {
 };
 
 // The NameNode takes no empty, "." or ".." part.
-std::string normal_path(std::string_view path) {
-  std::vector<std::string> parts;
-  for (std::string& part : split(path, '/')) {
-    if (part == "..") {
-      if (!parts.empty()) parts.pop_back();
-    } else if (!part.empty() && part != ".") {
-      parts.push_back(std::move(part));
-    }
-  }
-  return "/" + join(parts, "/");
-}
-
 }  // namespace
 }  // namespace hdfs
 
@@ -124,7 +112,7 @@ Location open_hdfs(std::string_view authority, std::string_view path, const Stor
   const std::string directory = hdfs::environment("HADOOP_CONF_DIR").value_or("");
   const auto configuration = directory.empty() ? hdfs::Configuration() : hdfs::Configuration(directory);
   return {std::make_shared<hdfs::HdfsStore>(hdfs::make_settings(configuration, authority, options.user)),
-          hdfs::normal_path(path)};
+          normal_path(path)};
 }
 
 }  // namespace outfall

@@ -1,0 +1,224 @@
+#include "connectors/files/backlog.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "connectors/files/remote_identity.h"
+#include "outfall/log.h"
+
+namespace outfall::files {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Small files are claimed several at a time, to save round trips to Redis and to the ledger.
+constexpr std::size_t most_claims_at_once = 64;
+constexpr std::uint64_t most_bytes_at_once = 256 << 10;
+// Without `watch`: the pause between surveys, and for how long uploads are waited for.
+constexpr Duration look_again_after = 500ms;
+constexpr Duration patience = 5min;
+
+std::string likeness_of(const FileInfo& file) {
+  return file.id.empty() ? fmt::format("{} {}", file.size, listed_time(file)) : file.id;
+}
+
+}  // namespace
+
+void Backlog::join(const SpoutContext& context) {
+  const std::lock_guard lock(mutex_);
+  polls_ = options.watch && !context.draining();
+  if (options.claims && !claims_)
+    claims_ = std::make_unique<Claims>(*options.claims, context.ledger_key() + ':' + context.info().component);
+}
+
+Backlog::State Backlog::state() const {
+  const std::lock_guard lock(mutex_);
+  if (polls_ || scanning_ || scan_soon_ || in_hand_ > 0 || !jobs_.empty()) return State::working;
+  if (scan_later_) return State::waiting;
+  return holds_.empty() ? State::finished : State::committing;
+}
+
+std::unique_ptr<Backlog::Scan> Backlog::begin_scan(SpoutContext& context) {
+  std::unique_lock lock(mutex_);
+  const bool is_due = scan_soon_ || ((polls_ || scan_later_) && Clock::now() >= next_scan_);
+  if (scanning_ || !jobs_.empty() || !is_due) return nullptr;
+  scanning_ = true;
+  scan_soon_ = scan_later_ = false;
+  auto scan = std::make_unique<Scan>();
+  Positions uncommitted;
+  for (const auto& [split, hold] : holds_) {
+    if (hold.uncommitted) uncommitted.emplace(split, *hold.uncommitted);
+    if (hold.in_hand || hold.kept) scan->busy_splits.insert(split);
+    if (hold.in_hand) scan->busy_files.insert(hold.likeness);
+  }
+  lock.unlock();
+  try {
+    context.refresh();
+    context.look_at_committed([&](const Positions& committed) {
+      scan->known = std::make_unique<KnownFiles>(*options.root.store, committed, uncommitted);
+    });
+  } catch (...) {
+    abandon_scan();
+    throw;
+  }
+  scan->started = Clock::now();
+  return scan;
+}
+
+void Backlog::plan(Scan& scan) {
+  ListedFiles& files = scan.survey.files;
+  // Their splits still hold positions that belong to other names.
+  for (const RenamedFile& renamed : scan.survey.renamed) scan.busy_splits.insert(renamed.from);
+  std::erase_if(files, [&](const ListedFile& file) { return scan.busy_splits.contains(file.url); });
+
+  const std::lock_guard lock(mutex_);
+  Plan plan = planner_.plan(files, *scan.known, scan.started);
+  const Clock::time_point now = Clock::now();
+  if (plan.arriving > 0 && !patient_until_) {
+    patient_until_ = now + patience;
+    if (!polls_) log::info(fmt::format("waiting to be sure that uploads are whole: {}", show_count(plan.arriving)));
+  }
+  scan_later_ |= !scan.survey.renamed.empty() || (plan.arriving > 0 && now < *patient_until_);
+  std::uint64_t bytes = 0;
+  for (; !plan.jobs.empty(); plan.jobs.pop_front()) {
+    Job& job = plan.jobs.front();
+    // It may have been renamed since a task opened it.
+    if (!scan.busy_files.empty() && scan.busy_files.contains(likeness_of(job.file.info))) {
+      scan_later_ = true;
+      continue;
+    }
+    if (job.reads) bytes += job.file.info.size;
+    if (const auto hold = holds_.find(job.file.url); hold != holds_.end()) {
+      hand_over(hold->second.task, std::move(job), own_jobs_[hold->second.task]);
+    } else {
+      jobs_.push_back(std::move(job));
+    }
+  }
+  bytes_total = bytes_done + bytes;
+  if (!polls_ && !scan_later_) tell_what_is_left(plan);
+  scanning_ = false;
+  const auto took = std::chrono::duration_cast<Duration>(now - scan.started);
+  next_scan_ = now + (polls_ ? options.poll : std::max(look_again_after, took));
+}
+
+void Backlog::tell_what_is_left(const Plan& plan) const {
+  if (plan.unready > 0) log::info(fmt::format("files left because they are not ready: {}", show_count(plan.unready)));
+  if (plan.arriving > 0)
+    log::warn(fmt::format("files left because they are still being uploaded: {}", show_count(plan.arriving)));
+}
+
+void Backlog::abandon_scan() {
+  const std::lock_guard lock(mutex_);
+  scanning_ = false;
+  scan_soon_ = true;
+}
+
+void Backlog::scan_soon() {
+  const std::lock_guard lock(mutex_);
+  scan_soon_ = true;
+}
+
+void Backlog::scan_again_later() {
+  const std::lock_guard lock(mutex_);
+  scan_later_ = true;
+}
+
+std::deque<Job> Backlog::take(int task) {
+  const std::lock_guard lock(mutex_);
+  std::deque<Job> hand = std::exchange(own_jobs_[task], {});
+  std::uint64_t bytes = 0;
+  for (; !jobs_.empty() && hand.size() < most_claims_at_once; jobs_.pop_front()) {
+    bytes += jobs_.front().file.info.size;
+    if (!hand.empty() && bytes > most_bytes_at_once) break;
+    hand_over(task, std::move(jobs_.front()), hand);
+  }
+  return hand;
+}
+
+void Backlog::hand_over(int task, Job job, std::deque<Job>& hand) {
+  Hold& hold = holds_[job.file.url];
+  hold.task = task;
+  hold.in_hand = true;
+  hold.likeness = likeness_of(job.file.info);
+  ++in_hand_;
+  hand.push_back(std::move(job));
+}
+
+void Backlog::put_down(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  const auto hold = holds_.find(job.file.url);
+  hold->second.in_hand = false;
+  --in_hand_;
+  end_if_free(hold);
+}
+
+bool Backlog::are_free_for(int task, const Positions& splits) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::all_of(splits, [&](const auto& each) {
+    const auto hold = holds_.find(each.first);
+    return hold == holds_.end() || (hold->second.task == task && !hold->second.in_hand && !hold->second.kept);
+  });
+}
+
+void Backlog::advanced(int task, const std::string& split, const Position& position) {
+  const std::lock_guard lock(mutex_);
+  Hold& hold = holds_[split];
+  hold.task = task;
+  hold.uncommitted = position;
+}
+
+void Backlog::committed(const Positions& positions) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [split, position] : positions) {
+    const auto hold = holds_.find(split);
+    if (hold == holds_.end() || hold->second.uncommitted != position) continue;
+    hold->second.uncommitted.reset();
+    end_if_free(hold);
+  }
+}
+
+void Backlog::settled(int task) {
+  const std::lock_guard lock(mutex_);
+  for (auto hold = holds_.begin(); hold != holds_.end(); hold = end_if_free(hold)) {
+    if (hold->second.task == task) hold->second.uncommitted.reset();
+  }
+}
+
+void Backlog::keep(const std::string& split) {
+  const std::lock_guard lock(mutex_);
+  holds_.at(split).kept = true;
+}
+
+void Backlog::let_go(const std::string& split) {
+  const std::lock_guard lock(mutex_);
+  const auto hold = holds_.find(split);
+  hold->second.kept = false;
+  end_if_free(hold);
+}
+
+void Backlog::drop(int task) {
+  const std::lock_guard lock(mutex_);
+  for (auto hold = holds_.begin(); hold != holds_.end(); hold = end_if_free(hold)) {
+    if (hold->second.task != task) continue;
+    if (hold->second.in_hand) --in_hand_;
+    hold->second = {};
+  }
+  own_jobs_.erase(task);
+  jobs_.clear();
+  scan_soon_ = true;
+}
+
+// Returns the next.
+Backlog::Holds::iterator Backlog::end_if_free(Holds::iterator hold) {
+  if (hold->second.in_hand || hold->second.kept || hold->second.uncommitted) return std::next(hold);
+  if (claims_) claims_->release(hold->first);
+  return holds_.erase(hold);
+}
+
+bool Backlog::is_news(const std::string& failure) {
+  const std::lock_guard lock(mutex_);
+  return failures_.insert(failure).second;
+}
+
+}  // namespace outfall::files

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+#include <unordered_set>
+
+#include "connectors/files/claims.h"
+#include "connectors/files/planner.h"
+
+namespace outfall::files {
+
+// What the tasks of one spout share: whichever is free surveys the source for all, and each takes the next job
+// when it has none. A split stays with one task, and claimed, from then until that task's work on it is
+// committed. Safe on any thread.
+class Backlog {
+ public:
+  // What a survey starts from.
+  struct Scan {
+    std::unique_ptr<KnownFiles> known;
+    std::unordered_set<std::string> busy_splits;
+    std::unordered_set<std::string> busy_files;
+    Clock::time_point started;
+    Survey survey;
+  };
+  enum class State : std::uint8_t {
+    working,
+    waiting,     // For an upload, or for another worker.
+    committing,  // All is read.
+    finished,
+  };
+
+  explicit Backlog(Options given) : options(std::move(given)) {}
+
+  // Before all else, by each task.
+  void join(const SpoutContext& context);
+  // Null without that option.
+  [[nodiscard]] Claims* claims() const { return claims_.get(); }
+  [[nodiscard]] State state() const;
+
+  // Null unless a survey is due. It ends with `plan`, or with `abandon_scan` if another is to follow at once.
+  [[nodiscard]] std::unique_ptr<Scan> begin_scan(SpoutContext& context);
+  void plan(Scan& scan);
+  void abandon_scan();
+  void scan_soon();
+  void scan_again_later();
+
+  // The next jobs, which are in that task's hands until each is put down.
+  [[nodiscard]] std::deque<Job> take(int task);
+  void put_down(const Job& job);
+  // Whether the task may advance these splits outside any job.
+  [[nodiscard]] bool are_free_for(int task, const Positions& splits) const;
+  void advanced(int task, const std::string& split, const Position& position);
+  void committed(const Positions& positions);
+  // All that the task has advanced is committed.
+  void settled(int task);
+  // Keeps a split in hand until it is let go, while its file waits to be taken away.
+  void keep(const std::string& split);
+  void let_go(const std::string& split);
+  // Forgets all that the task has in hand or has advanced.
+  void drop(int task);
+
+  template <class Note>
+  auto tell_planner(Note note) {
+    const std::lock_guard lock(mutex_);
+    return note(planner_);
+  }
+  // False if it has been before.
+  [[nodiscard]] bool is_news(const std::string& failure);
+
+  Options options;
+  std::atomic<std::uint64_t> bytes_done = 0;
+  std::atomic<std::uint64_t> bytes_total = 0;
+
+ private:
+  struct Hold {
+    int task = 0;
+    bool in_hand = false;
+    bool kept = false;
+    std::string likeness;  // By which its file would be known under another name.
+    std::optional<Position> uncommitted;
+  };
+  using Holds = std::map<std::string, Hold, std::less<>>;
+
+  void hand_over(int task, Job job, std::deque<Job>& hand);
+  Holds::iterator end_if_free(Holds::iterator hold);
+  void tell_what_is_left(const Plan& plan) const;
+
+  mutable std::mutex mutex_;
+  std::unique_ptr<Claims> claims_;
+  Planner planner_{options};
+  std::deque<Job> jobs_;
+  std::map<int, std::deque<Job>> own_jobs_;  // Those that only one task can do.
+  Holds holds_;
+  std::size_t in_hand_ = 0;
+  std::set<std::string> failures_;
+
+  bool polls_ = false;
+  bool scanning_ = false;
+  bool scan_soon_ = true;
+  bool scan_later_ = false;
+  Clock::time_point next_scan_;
+  std::optional<Clock::time_point> patient_until_;
+};
+
+}  // namespace outfall::files
