@@ -37,8 +37,8 @@ Location open_store(std::string_view url, const StoreOptions& options) {
   if (scheme.empty()) return open_local(url);
   if (is_remote_scheme(scheme)) {
     if (options.remote) return open_ftp(url, *options.remote);
-    fail(Error::Kind::usage, "{}:// can only be a source, since it cannot commit: write to a path or to hdfs://",
-         scheme);
+    fail(Error::Kind::usage,
+         "{}:// can only be a source, since it cannot commit: write to a path or to hdfs://", scheme);
   }
 
   std::string_view path = url.substr(scheme.size() + 1);
@@ -53,7 +53,7 @@ Location open_store(std::string_view url, const StoreOptions& options) {
     if (authority.empty() || authority == "localhost") return open_local(path);
     fail(Error::Kind::usage, "a file URL names no host: write file:///absolute/path, or a plain path");
   }
-  fail(Error::Kind::usage, "unknown kind of URL '{}://': {}", scheme, 
+  fail(Error::Kind::usage, "unknown kind of URL '{}://': {}", scheme,
        options.remote ? suggest(scheme, {"file", "hdfs", "ftp", "ftps", "ftpes", "sftp"})
                       : suggest(scheme, {"file", "hdfs"}));
 }

@@ -18,7 +18,8 @@ struct FileInfo {
   std::uint64_t size = 0;
   // By the store's clock. A directory's changes when something in it is created, renamed or removed.
   std::int64_t modified_ms = 0;
-  // Kept across renames, and not given to a later file. A remote store has only the path, with links followed.
+  // Kept across renames, and not given to a later file. A remote store has only the path, with links
+  // followed.
   std::string id;
   // A minute or a day, if a remote store's listing gives no more. Then the time is in an unknown zone.
   std::int64_t rounded_to_ms = 0;

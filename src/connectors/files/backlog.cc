@@ -29,7 +29,8 @@ void Backlog::join(const SpoutContext& context) {
   const std::lock_guard lock(mutex_);
   polls_ = options.watch && !context.draining();
   if (options.claims && !claims_)
-    claims_ = std::make_unique<Claims>(*options.claims, context.ledger_key() + ':' + context.info().component);
+    claims_ =
+        std::make_unique<Claims>(*options.claims, context.ledger_key() + ':' + context.info().component);
 }
 
 Backlog::State Backlog::state() const {
@@ -77,7 +78,8 @@ void Backlog::plan(Scan& scan) {
   const Clock::time_point now = Clock::now();
   if (plan.arriving > 0 && !patient_until_) {
     patient_until_ = now + patience;
-    if (!polls_) log::info(fmt::format("waiting to be sure that uploads are whole: {}", show_count(plan.arriving)));
+    if (!polls_)
+      log::info(fmt::format("waiting to be sure that uploads are whole: {}", show_count(plan.arriving)));
   }
   scan_later_ |= !scan.survey.renamed.empty() || (plan.arriving > 0 && now < *patient_until_);
   std::uint64_t bytes = 0;
@@ -103,7 +105,8 @@ void Backlog::plan(Scan& scan) {
 }
 
 void Backlog::tell_what_is_left(const Plan& plan) const {
-  if (plan.unready > 0) log::info(fmt::format("files left because they are not ready: {}", show_count(plan.unready)));
+  if (plan.unready > 0)
+    log::info(fmt::format("files left because they are not ready: {}", show_count(plan.unready)));
   if (plan.arriving > 0)
     log::warn(fmt::format("files left because they are still being uploaded: {}", show_count(plan.arriving)));
 }

@@ -11,8 +11,8 @@
 
 namespace outfall::files {
 
-// What the tasks of one spout share: whichever is free surveys the source for all, and each takes the next job
-// when it has none. A split stays with one task, and claimed, from then until that task's work on it is
+// What the tasks of one spout share: whichever is free surveys the source for all, and each takes the next
+// job when it has none. A split stays with one task, and claimed, from then until that task's work on it is
 // committed. Safe on any thread.
 class Backlog {
  public:

@@ -95,11 +95,13 @@ std::vector<redis::Reply> Claims::run(const char* script, const std::vector<std:
     for (std::size_t start = 0; start < splits.size(); start += keys_per_script) {
       const std::size_t count = std::min(keys_per_script, splits.size() - start);
       redis::Command command{"EVAL", script, std::to_string(count)};
-      for (const std::string& split : std::span(splits).subspan(start, count)) command.push_back(prefix_ + split);
+      for (const std::string& split : std::span(splits).subspan(start, count))
+        command.push_back(prefix_ + split);
       command.insert(command.end(), {owner_, std::to_string(lease.count())});
       std::ranges::move(redis_.call(command).items, std::back_inserter(answers));
     }
-    if (std::exchange(in_outage_, false)) log::info(fmt::format("{} holds claims again", redis_.server().url));
+    if (std::exchange(in_outage_, false))
+      log::info(fmt::format("{} holds claims again", redis_.server().url));
   } catch (const Error& error) {
     if (!std::exchange(in_outage_, true)) log::warn(without_redis(error));
     retry_at_ = Clock::now() + retry_after;

@@ -11,8 +11,8 @@
 
 namespace outfall::files {
 
-// This process's leases on files, in Redis. They only keep workers from doing the same work: the ledger decides
-// what lands. So without an answer from Redis, every file counts as ours. Safe on any thread.
+// This process's leases on files, in Redis. They only keep workers from doing the same work: the ledger
+// decides what lands. So without an answer from Redis, every file counts as ours. Safe on any thread.
 class Claims {
  public:
   // Only workers with the same `scope` see each other's claims.
@@ -23,7 +23,8 @@ class Claims {
   // Redis is told within a moment, or by `flush`.
   void release(const std::string& split);
   void flush();
-  // Leases are renewed only while this is called now and then, so that a worker that is stuck loses its files.
+  // Leases are renewed only while this is called now and then, so that a worker that is stuck loses its
+  // files.
   void note_activity() { active_at_ = Clock::now(); }
 
  private:

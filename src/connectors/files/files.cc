@@ -17,7 +17,9 @@ using Shape = Option::Shape;
 
 std::vector<Option> declared_options() {
   return {
-      {.name = "url", .help = "A file, or a directory to descend: a path, hdfs://, ftp://, ftps://, ftpes:// or sftp://", .required = true},
+      {.name = "url",
+       .help = "A file, or a directory to descend: a path, hdfs://, ftp://, ftps://, ftpes:// or sftp://",
+       .required = true},
       {.name = "user", .help = "The HDFS user; by default HADOOP_USER_NAME, else the login"},
       {.name = "match",
        .help = "A glob for the names of the files to land, or for their paths if it has a slash"},
@@ -34,7 +36,9 @@ std::vector<Option> declared_options() {
       {.name = "claims", .help = "A redis:// URL, through which several workers share the files out"},
       ssh_option,
       tls_option,
-      {.name = "timeout", .fallback = "20s", .help = "How long an FTP or SFTP server may be silent before a new try"},
+      {.name = "timeout",
+       .fallback = "20s",
+       .help = "How long an FTP or SFTP server may be silent before a new try"},
   };
 }
 
@@ -52,7 +56,8 @@ Setting as_map(const Setting& given) {
   Setting map{.kind = Setting::Kind::map, .key = given.key, .where = given.where};
   for (const std::string& entry : split(given.value, ',')) {
     const std::size_t sign = entry.find('=');
-    map.items.push_back(Setting::of_text(entry.substr(0, sign), percent_decoded(entry.substr(sign + 1)), given.where));
+    map.items.push_back(
+        Setting::of_text(entry.substr(0, sign), percent_decoded(entry.substr(sign + 1)), given.where));
   }
   return map;
 }
@@ -96,7 +101,7 @@ Options read_options(const Setting& given, const Registry& registry) {
                   .poll = given["poll"].period(),
                   .max_record = given["max_record"].size(),
                   .content = ContentOptions::read(given),
- .remote = remote};
+                  .remote = remote};
   if (options.max_record > 1 << 30) given["max_record"].refuse("is at most 1GB");
   read_ready(as_map(given["ready"]), options);
   read_after(as_map(given["after"]), user, options);
@@ -164,8 +169,9 @@ class FilesSource final : public Source {
     Options of_file = options();
     // Only this source's own store has its password.
     const std::string prefix = store().url("/");
-    of_file.root = split.starts_with(prefix) ? Location{options().root.store, std::string(split.substr(prefix.size() - 1))}
-                                             : open_store(split, {store().user(), RemoteOptions()});
+    of_file.root = split.starts_with(prefix)
+                       ? Location{options().root.store, std::string(split.substr(prefix.size() - 1))}
+                       : open_store(split, {store().user(), RemoteOptions()});
     ListedFile file{of_file.root.path, std::string(split), require_root(of_file)};
     if (of_file.is_remote()) file.info.id.clear();
     const auto before = Bookmark::of(current);

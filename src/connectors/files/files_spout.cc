@@ -26,7 +26,8 @@ constexpr int most_remote_tasks = 8;
 
 class FilesSpout final : public Spout {
  public:
-  explicit FilesSpout(std::shared_ptr<Backlog> backlog) : backlog_(std::move(backlog)), options_(backlog_->options) {}
+  explicit FilesSpout(std::shared_ptr<Backlog> backlog)
+      : backlog_(std::move(backlog)), options_(backlog_->options) {}
 
   ~FilesSpout() override {
     if (context_ == nullptr) return;
@@ -91,7 +92,8 @@ class FilesSpout final : public Spout {
 
   bool begin_step() {
     if (reading_) {
-      errand_.start([this] { loaded_ = reading_->load(); }, [this](const Outcome& fault) { after_load(fault); });
+      errand_.start([this] { loaded_ = reading_->load(); },
+                    [this](const Outcome& fault) { after_load(fault); });
     } else if (!hand_.empty()) {
       begin_job();
     } else if (Clock::now() < rest_until_) {
@@ -113,7 +115,8 @@ class FilesSpout final : public Spout {
     // Other workers wait for this commit, and so do a remote store's removals, which can take long.
     const bool stays = options_.claims || (options_.is_remote() && options_.takes_away);
     if (stays && std::exchange(wants_commit_, false)) context_->request_commit();
-    return state == Backlog::State::waiting || (stays && state == Backlog::State::committing) ? Next::idle : Next::done;
+    return state == Backlog::State::waiting || (stays && state == Backlog::State::committing) ? Next::idle
+                                                                                              : Next::done;
   }
 
   void after_survey(const Outcome& fault) {
@@ -140,7 +143,8 @@ class FilesSpout final : public Spout {
     }
     std::vector<SplitPtr> splits;
     for (const auto& [name, position] : changes) {
-      if (digest_of(splits.emplace_back(context_->claim(name))->position()) != scan.known->digest(name)) return true;
+      if (digest_of(splits.emplace_back(context_->claim(name))->position()) != scan.known->digest(name))
+        return true;
     }
     for (const SplitPtr& split : splits) advance(split, changes.at(split->name()));
     return true;
@@ -183,7 +187,8 @@ class FilesSpout final : public Spout {
   void after_inspection(const Outcome& fault) {
     if (fault) return fail_job(*fault);
     if (finding_ == Finding::ready) return use_file();
-    if (finding_ == Finding::unfinished) backlog_->tell_planner([&](Planner& planner) { planner.note_unfinished(job().file); });
+    if (finding_ == Finding::unfinished)
+      backlog_->tell_planner([&](Planner& planner) { planner.note_unfinished(job().file); });
     if (finding_ != Finding::too_young) {
       backlog_->scan_again_later();
     } else if (!polls_) {
@@ -211,9 +216,11 @@ class FilesSpout final : public Spout {
       mark.file.modified_ms = 0;  // So that surveys see the change, which the listing hides.
       backlog_->scan_soon();
     }
-    const bool is_old_doubt = mark.stage != Stage::spent && Duration(now_ms() - split_->position()->time_ms) > 1min;
+    const bool is_old_doubt =
+        mark.stage != Stage::spent && Duration(now_ms() - split_->position()->time_ms) > 1min;
     if (!is_same || mark.stage != before.stage || is_old_doubt) advance(split_, mark.position(now_ms()));
-    if (is_same && mark.stage == Stage::spent && options_.takes_away && job().file.selected) remove_once_committed();
+    if (is_same && mark.stage == Stage::spent && options_.takes_away && job().file.selected)
+      remove_once_committed();
     end_job();
   }
 
@@ -245,7 +252,8 @@ class FilesSpout final : public Spout {
       wait_out(fault);
       while (hand_.size() > 1) end_job();
     } else if (fault.kind() == Error::Kind::not_found &&
-               !(options_.is_remote() && backlog_->tell_planner([&](Planner& planner) { return planner.note_missing(file); }))) {
+               !(options_.is_remote() &&
+                 backlog_->tell_planner([&](Planner& planner) { return planner.note_missing(file); }))) {
       backlog_->scan_soon();
     } else if (is_compressed(options_, file) && may_be_uploading(options_, file)) {
       backlog_->tell_planner([&](Planner& planner) { planner.note_unfinished(file); });
@@ -309,7 +317,7 @@ class FilesSpout final : public Spout {
         backlog_->tell_planner([&](Planner& planner) { planner.note_fault(removal.job); });
       }
       // The file that stays must not be taken for the next one of its name.
-      if (!removal.done && options_.is_remote()) {
+      if (!removal.gone && options_.is_remote()) {
         if (const SplitPtr split = context_->claim(name); split->position() == removal.end) {
           Bookmark mark = *Bookmark::of(removal.end);
           mark.stage = Stage::done;

@@ -112,6 +112,15 @@ Listing list_files(const Options& options, bool with_neighbours) {
   return Lister(options).run(with_neighbours);
 }
 
+std::unique_ptr<Reader> open_listed(const Options& options, const ListedFile& file, std::uint64_t offset) {
+  Store& store = *options.root.store;
+  auto reader = store.open(file.path, offset);
+  if (!file.info.id.empty() && store.stat(file.path).value_or(FileInfo()).id != file.info.id) {
+    fail(Error::Kind::not_found, "{} was replaced a moment ago", file.url);
+  }
+  return reader;
+}
+
 std::string relative_path(const Options& options, const ListedFile& file) {
   if (file.path == options.root.path) return file.info.name;
   return file.path.substr(options.root.path == "/" ? 1 : options.root.path.size() + 1);

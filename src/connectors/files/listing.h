@@ -50,6 +50,10 @@ std::optional<Error> fault_of(Action action) {
   }
 }
 
+// `not_found` if the path now leads to another file, as far as ids tell, or to none.
+[[nodiscard]] std::unique_ptr<Reader> open_listed(const Options& options, const ListedFile& file,
+                                                  std::uint64_t offset);
+
 // The path below the root, or the name if it is the root.
 [[nodiscard]] std::string relative_path(const Options& options, const ListedFile& file);
 

@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 // A fault may be cured without the file changing, as a permission is.
 constexpr Duration retry_after = 5min;
-// A listing may hide a change of a file that was read a moment ago. So few are cheap to ask about at the start,
-// and the rest are asked about once, when their minute is over.
+// A listing may hide a change of a file that was read a moment ago. So few are cheap to ask about at the
+// start, and the rest are asked about once, when their minute is over.
 constexpr std::size_t few_doubts = 20;
 
 FileInfo as_listed(FileInfo info) {
@@ -27,7 +27,8 @@ Plan Planner::plan(ListedFiles& files, const KnownFiles& known, Clock::time_poin
   std::vector<Job> doubts;
   uploads_.begin(asked);
   for (; !files.empty(); files.pop_front()) consider(files.front(), known, plan, doubts);
-  if (std::exchange(first_, false) && doubts.size() <= few_doubts) std::ranges::move(doubts, std::back_inserter(plan.jobs));
+  if (std::exchange(first_, false) && doubts.size() <= few_doubts)
+    std::ranges::move(doubts, std::back_inserter(plan.jobs));
   if (plan.jobs.empty()) missing_.clear();
   return plan;
 }

@@ -64,7 +64,8 @@ class Strays {
       for (auto at = range.first; at != range.second && found.size() < most_tries;) {
         Stray* stray = at->second;
         at = stray->taken ? index.erase(at) : std::next(at);
-        if (!stray->taken && stray->split != file.url && fits(*stray) && std::ranges::count(found, stray) == 0)
+        if (!stray->taken && stray->split != file.url && fits(*stray) &&
+            std::ranges::count(found, stray) == 0)
           found.push_back(stray);
       }
     };
@@ -73,10 +74,12 @@ class Strays {
     };
     // A source of one file has its time from no listing, and so perhaps in another zone.
     const auto is_no_newer = [&, until = until](const Stray& stray) {
-      return stray.mark->file.modified_ms < until + (stray.split == options_.root.url() ? zones_differ_by.count() : 0);
+      return stray.mark->file.modified_ms <
+             until + (stray.split == options_.root.url() ? zones_differ_by.count() : 0);
     };
     gather(by_name_, by_name_.equal_range({size, file.info.name}), is_as_old);
-    gather(by_version_, std::pair(by_version_.lower_bound({size, from}), by_version_.lower_bound({size, until})),
+    gather(by_version_,
+           std::pair(by_version_.lower_bound({size, from}), by_version_.lower_bound({size, until})),
            is_as_old);
     gather(by_family_, by_family_.equal_range(file.url), is_no_newer);
     gather(by_family_, by_family_.equal_range(family_of(options_, file.url)), is_no_newer);
@@ -97,7 +100,8 @@ bool is_within(const std::string& root, const std::string& split) {
 
 }  // namespace
 
-Origins identify_remote(const Options& options, const std::vector<ListedFile*>& files, const KnownFiles& known) {
+Origins identify_remote(const Options& options, const std::vector<ListedFile*>& files,
+                        const KnownFiles& known) {
   std::unordered_map<const Bookmark*, const ListedFile*> present;
   std::vector<const ListedFile*> unknown;
   for (ListedFile* file : files) {
@@ -106,7 +110,8 @@ Origins identify_remote(const Options& options, const std::vector<ListedFile*>& 
     const Bookmark* mark = known.at(file->url);
     const auto [from, until] = span_of(info);
     if (mark) present.emplace(mark, file);
-    if (mark && mark->file.size == info.size && mark->file.modified_ms >= from && mark->file.modified_ms < until) {
+    if (mark && mark->file.size == info.size && mark->file.modified_ms >= from &&
+        mark->file.modified_ms < until) {
       info.modified_ms = mark->file.modified_ms;
     } else if (info.size > 0 && (!mark || mark->file.modified_ms != 0)) {
       unknown.push_back(file);
@@ -120,11 +125,13 @@ Origins identify_remote(const Options& options, const std::vector<ListedFile*>& 
     if (mark.offset == 0 || mark.stage == Stage::spent) continue;
     const auto found = present.find(&mark);
     const ListedFile* successor = found == present.end() ? nullptr : found->second;
-    if (successor ? !same_version(mark.file, successor->info) : is_within(root, split)) strays.add(split, mark, successor);
+    if (successor ? !same_version(mark.file, successor->info) : is_within(root, split))
+      strays.add(split, mark, successor);
   }
   Origins origins;
   for (const ListedFile* file : unknown) {
-    if (const std::string_view origin = strays.take_origin_of(*file); !origin.empty()) origins.emplace(file, origin);
+    if (const std::string_view origin = strays.take_origin_of(*file); !origin.empty())
+      origins.emplace(file, origin);
   }
   return origins;
 }
@@ -137,7 +144,8 @@ std::int64_t refined_time(const FileInfo& listed, std::int64_t exact_ms) {
 bool may_hide_a_change(const FileInfo& listed, const KnownFile& known) {
   // Zones differ by quarters of an hour.
   const Duration later = Duration(known.read_ms - listed_time(listed)) + zones_differ_by;
-  return Duration(listed.rounded_to_ms) == 1min && later > 0s && later < 2 * zones_differ_by && later % 15min < 1min;
+  return Duration(listed.rounded_to_ms) == 1min && later > 0s && later < 2 * zones_differ_by &&
+         later % 15min < 1min;
 }
 
 }  // namespace outfall::files

@@ -5,9 +5,9 @@
 // A remote store has no ids. There a file is known by its name, size and time, and failing that by its bytes.
 namespace outfall::files {
 
-// Clears the files' ids, and gives an unchanged one the time of its bookmark, of which a listing may show only
-// the minute or the day. Returns those that are known under another name. Opens a file only if its name, or
-// its size and time, suggest that.
+// Clears the files' ids, and gives an unchanged one the time of its bookmark, of which a listing may show
+// only the minute or the day. Returns those that are known under another name. Opens a file only if its name,
+// or its size and time, suggest that.
 [[nodiscard]] Origins identify_remote(const Options& options, const std::vector<ListedFile*>& files,
                                       const KnownFiles& known);
 

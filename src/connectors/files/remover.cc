@@ -20,7 +20,7 @@ void Remover::committed(const std::string& split, const Position& position) {
 void Remover::work(Duration patience) {
   const auto remove_each = [this] {
     for (Removal& each : under_way_) {
-      each.fault = fault_of([&] { each.done = take_away(options_, each.job.file, each.end.offset); });
+      each.fault = fault_of([&] { each.gone = take_away(options_, each.job.file, each.end.offset); });
       ++tried_;
     }
   };

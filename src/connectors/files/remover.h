@@ -14,7 +14,7 @@ class Remover {
   struct Removal {
     Job job;
     Position end;
-    bool done = false;  // If neither this nor `fault`, the file has changed or was gone.
+    bool gone = false;  // If neither this nor `fault`, the file has changed.
     std::optional<Error> fault;
   };
 

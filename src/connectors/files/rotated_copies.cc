@@ -47,13 +47,15 @@ bool still_holds(const Options& options, const ListedFile& file, const Bookmark&
       return;
     }
     // A place inside a line cannot be asked for, but it is likely to be the end.
-    const Bookmark found = bookmark_at(options, file, mark.unended > 0 ? std::nullopt : std::optional(mark.offset));
+    const Bookmark found =
+        bookmark_at(options, file, mark.unended > 0 ? std::nullopt : std::optional(mark.offset));
     holds = found.offset == mark.offset && found.tail_crc == mark.tail_crc;
   });
   return holds;
 }
 
-Origins find_rotated_copies(const Options& options, const std::vector<ListedFile*>& files, const KnownFiles& known) {
+Origins find_rotated_copies(const Options& options, const std::vector<ListedFile*>& files,
+                            const KnownFiles& known) {
   std::unordered_map<std::string_view, const ListedFile*> present;
   std::vector<const ListedFile*> unread;
   for (const ListedFile* file : files) {

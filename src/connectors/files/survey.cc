@@ -94,7 +94,8 @@ Positions carry_over(const Survey& survey, const KnownFiles& known) {
     KnownFile mark = *known.at(from);
     mark.renamed = true;
     // A copy gets no time, so that it counts as changed and is compared. With no id, any file may be a copy.
-    if (mark.file.id != file.info.id || file.info.id.empty()) mark.file = {.size = file.info.size, .id = file.info.id};
+    if (mark.file.id != file.info.id || file.info.id.empty())
+      mark.file = {.size = file.info.size, .id = file.info.id};
     changes[file.url] = mark.position(mark.read_ms);
     changes.try_emplace(from);
   }

@@ -36,7 +36,7 @@ void move_aside(const Options& options, const ListedFile& file) {
 
 bool take_away(const Options& options, const ListedFile& file, std::uint64_t end) {
   Store& store = *options.root.store;
-  if (!is_unchanged(options, file, end)) return false;
+  if (!is_unchanged(options, file, end)) return !store.stat(file.path);
   // The file's own marker goes first: left behind, it would vouch for the next file of this name.
   if (!options.ready_marker.empty()) store.remove(file.path + options.ready_marker);
   if (options.move_to.empty()) {

@@ -14,7 +14,8 @@ bool ends_with_line_break(const Options& options, const ListedFile& file) {
   if (file.info.size == 0) return true;
   constexpr std::size_t widest = 4;
   Buffer tail;
-  Content(options, file, file.info.size - std::min<std::uint64_t>(file.info.size, widest)).read(tail, widest + 1);
+  Content(options, file, file.info.size - std::min<std::uint64_t>(file.info.size, widest))
+      .read(tail, widest + 1);
   // In UTF-16, a zero byte may follow.
   const std::size_t last = tail.view().find_last_not_of('\0');
   return last != std::string::npos && tail.view()[last] == '\n';
@@ -64,7 +65,8 @@ Finding inspect(const Options& options, Job& job) {
   const Duration age = std::max(file.quiet, Duration(now_ms() - file.exact_ms));
   if (options.ready_age && age < *options.ready_age) return Finding::too_young;
   if (!may_be_uploading(options, file)) return Finding::ready;
-  if (!is_compressed(options, file)) return ends_with_line_break(options, file) ? Finding::ready : Finding::unfinished;
+  if (!is_compressed(options, file))
+    return ends_with_line_break(options, file) ? Finding::ready : Finding::unfinished;
   if (age >= longest_pause) job.goal = Stage::done;
   return age >= longest_pause || file.quiet >= settled_after ? Finding::ready : Finding::arriving;
 }

@@ -5,8 +5,8 @@
 #include "connectors/files/job.h"
 
 // Neither FTP nor SFTP tells whether a file is still being uploaded, and a server's clock may be wrong. So a
-// file counts as whole if it looks whole and has been seen not to change for a moment, or has been seen not to
-// change for longer than an upload pauses.
+// file counts as whole if it looks whole and has been seen not to change for a moment, or has been seen not
+// to change for longer than an upload pauses.
 namespace outfall::files {
 
 // What listings have shown of the files that have not landed yet.

@@ -127,7 +127,8 @@ void Connection::start(Request request) {
   // FTP's go last, when the connection is back in the login directory.
   set(server_.is_sftp() ? CURLOPT_QUOTE : CURLOPT_POSTQUOTE, commands_.get());
   // A listing has to be made from within, since LIST takes its argument for a pattern.
-  set(CURLOPT_FTP_FILEMETHOD, static_cast<long>(request_.directory ? CURLFTPMETHOD_SINGLECWD : CURLFTPMETHOD_NOCWD));
+  set(CURLOPT_FTP_FILEMETHOD,
+      static_cast<long>(request_.directory ? CURLFTPMETHOD_SINGLECWD : CURLFTPMETHOD_NOCWD));
   set(CURLOPT_CUSTOMREQUEST, or_null(request_.list_command));
   set(CURLOPT_NOBODY, request_.body ? 0L : 1L);
   set(CURLOPT_FILETIME, request_.body || commands_ ? 0L : 1L);
@@ -143,10 +144,10 @@ void Connection::send() {
   const ServerUrl& login = server_.login();
   implicit_tls_ = server_.implicit_tls;
   const char* ftp = implicit_tls_ ? "ftps" : "ftp";
-  set(CURLOPT_URL,
-      fmt::format("{}://{}{}", server_.is_sftp() ? "sftp" : ftp,
-                  ServerUrl{.host = login.host, .port = server_.port()}.host_and_port(), percent_encoded(path, "/"))
-          .c_str());
+  set(CURLOPT_URL, fmt::format("{}://{}{}", server_.is_sftp() ? "sftp" : ftp,
+                               ServerUrl{.host = login.host, .port = server_.port()}.host_and_port(),
+                               percent_encoded(path, "/"))
+                       .c_str());
   set(CURLOPT_USERNAME, or_null(login.user));
   received_.resize(0);
   handed_out_ = in_reply_ = false;
@@ -196,8 +197,9 @@ std::string Connection::cause_of(CURLcode code) const {
   const RemoteOptions& options = server_.options();
   if (code == CURLE_ABORTED_BY_CALLBACK) return "no answer in " + show_duration(options.timeout);
   if (code == CURLE_PEER_FAILED_VERIFICATION && host_key_ == CURLKHMATCH_MISSING) {
-    return fmt::format("the host is unknown: run `ssh-keyscan -p {} {} >> {}`, and check the key with its owner",
-                       server_.port(), login.host, options.known_hosts);
+    return fmt::format(
+        "the host is unknown: run `ssh-keyscan -p {} {} >> {}`, and check the key with its owner",
+        server_.port(), login.host, options.known_hosts);
   }
   if (code == CURLE_PEER_FAILED_VERIFICATION && host_key_ == CURLKHMATCH_MISMATCH) {
     return fmt::format("the host's key is not the one in {}: ask its owner whether it has changed",
@@ -211,7 +213,7 @@ std::string Connection::cause_of(CURLcode code) const {
   }
   if (code != CURLE_LOGIN_DENIED) return cause;
   return fmt::format("the login was refused ({}): check the user and {}", cause,
-                     server_.is_sftp()          ? "the password or ssh: {key: FILE}"
+                     server_.is_sftp()        ? "the password or ssh: {key: FILE}"
                      : login.password.empty() ? "give the password, in the URL or in ~/.netrc"
                                               : "the password, or whether the server wants ftpes://");
 }

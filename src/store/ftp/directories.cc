@@ -39,10 +39,11 @@ void read_lines(Connection& connection, const std::string& url, OnLine on_line) 
 // Servers report these as a success.
 void require_whole(const std::string& reply, const std::string& url) {
   if (reply.find("truncated") != std::string::npos) {
-    fail(Error::Kind::failed, "cannot list all of {} ({}): raise the server's limit, in Pure-FTPd LimitRecursion",
-         url, reply);
+    fail(Error::Kind::failed,
+         "cannot list all of {} ({}): raise the server's limit, in Pure-FTPd LimitRecursion", url, reply);
   }
-  if (reply.find("failed to open") != std::string::npos) fail(Error::Kind::failed, "cannot list {}: {}", url, reply);
+  if (reply.find("failed to open") != std::string::npos)
+    fail(Error::Kind::failed, "cannot list {}: {}", url, reply);
 }
 
 }  // namespace
@@ -108,7 +109,8 @@ std::vector<Entry> Directories::fetch(const std::string& path, Command command) 
   });
   require_whole(connection->reply(), url);
   if (puzzle.empty()) return entries;
-  const std::string message = fmt::format("the listing of {} has a line that tells of no file: '{}'", url, puzzle);
+  const std::string message =
+      fmt::format("the listing of {} has a line that tells of no file: '{}'", url, puzzle);
   if (entries.empty()) throw Refusal(message);
   log::warn_once(message);
   return entries;

@@ -47,10 +47,11 @@ class FtpStore final : public Store {
     std::optional<std::int64_t> size;
     std::optional<std::int64_t> time;
     const bool found = path != "/" && unless_refused([&] {
-      const auto connection = connections_->start({.verb = "look at", .path = path, .body = false});
-      size = connection->size();
-      time = connection->modified_ms();
-    });
+                         const auto connection =
+                             connections_->start({.verb = "look at", .path = path, .body = false});
+                         size = connection->size();
+                         time = connection->modified_ms();
+                       });
     if (!found && path != "/") forget(path);
     // OpenSSH tells a directory's size as it does a file's.
     if (!size || server().is_sftp()) info.directory = is_directory(path);
@@ -80,7 +81,8 @@ class FtpStore final : public Store {
       }
       const std::string path = here / entry.info.name;
       if (!entry.target.empty()) {
-        std::string target = real_path(normal_path(entry.target[0] == '/' ? entry.target : really / entry.target));
+        std::string target =
+            real_path(normal_path(entry.target[0] == '/' ? entry.target : really / entry.target));
         const std::lock_guard lock(mutex_);
         links_[path] = std::move(target);
       }
@@ -111,7 +113,8 @@ class FtpStore final : public Store {
   // An FTP server would overwrite, so this looks first.
   void rename(const std::string& from, const std::string& to) override try {
     if (stat(to)) fail(Error::Kind::exists, "cannot move {}: {} exists", url(from), url(to));
-    if (server().is_sftp()) return command("move", from, {fmt::format("rename {} {}", quoted(from), quoted(to))});
+    if (server().is_sftp())
+      return command("move", from, {fmt::format("rename {} {}", quoted(from), quoted(to))});
     command("move", from, {"RNFR " + server().argument(from), "RNTO " + server().argument(to)});
   } catch (const Refusal& refusal) {
     explain(refusal, from);
@@ -136,8 +139,8 @@ class FtpStore final : public Store {
   }
 
   void command(std::string verb, const std::string& path, std::vector<std::string> commands) {
-    std::ignore =
-        connections_->start({.verb = std::move(verb), .path = path, .body = false, .commands = std::move(commands)});
+    std::ignore = connections_->start(
+        {.verb = std::move(verb), .path = path, .body = false, .commands = std::move(commands)});
   }
 
   // FTP has one reply for a path that is missing and for one that is forbidden.
@@ -149,7 +152,8 @@ class FtpStore final : public Store {
   bool is_directory(const std::string& path) {
     if (!server().is_sftp()) {
       return unless_refused([&] {
-        std::ignore = connections_->start({.verb = "look at", .path = path, .directory = true, .body = false});
+        std::ignore =
+            connections_->start({.verb = "look at", .path = path, .directory = true, .body = false});
       });
     }
     // Over SFTP only a listing tells, so the answer is kept.

@@ -29,7 +29,8 @@ Number number(std::string_view text, std::int64_t most = INT64_MAX) {
 
 Number date_ms(Number year, Number month, Number day) {
   if (!year || !month || !day || *year > 9999 || *month > 12 || *day > 31) return {};
-  const auto date = std::chrono::year(static_cast<int>(*year)) / static_cast<int>(*month) / static_cast<int>(*day);
+  const auto date =
+      std::chrono::year(static_cast<int>(*year)) / static_cast<int>(*month) / static_cast<int>(*day);
   if (!date.ok()) return {};
   return std::chrono::sys_days(date).time_since_epoch().count() * day_ms;
 }
@@ -59,7 +60,8 @@ Number clock_ms(std::string_view text) {
 
 Number month_named(std::string_view word) {
   if (word.size() != 3) return {};
-  const std::size_t at = std::string_view("jan feb mar apr may jun jul aug sep oct nov dec").find(lower_case(word));
+  const std::size_t at =
+      std::string_view("jan feb mar apr may jun jul aug sep oct nov dec").find(lower_case(word));
   return at == npos ? Number() : Number(at / 4 + 1);
 }
 
@@ -72,17 +74,17 @@ Number recent_date_ms(Number month, Number day, std::int64_t now_ms) {
   return date && *date <= latest ? date : date_ms(year - 1, month, day);
 }
 
-// Takes "Mar  1 13:05", "Mar  1  2026", either with the day first, or "2026-03-01 13:05".
+// Takes "Mar  1 13:05", "Mar  1  2026" or "2026-03-01 13:05".
 bool take_time(std::string_view& line, std::int64_t now_ms, FileInfo& info) {
-  std::string_view first = take_word(line);
-  std::string_view second = take_word(line);
+  const std::string_view first = take_word(line);
+  const std::string_view second = take_word(line);
   Number date;
   Number time;
-  if (month_named(second)) std::swap(first, second);
   if (const Number month = month_named(first)) {
     const std::string_view third = take_word(line);
     time = clock_ms(third);
-    date = time ? recent_date_ms(month, number(second), now_ms) : date_ms(number(third), month, number(second));
+    date =
+        time ? recent_date_ms(month, number(second), now_ms) : date_ms(number(third), month, number(second));
   } else if (time = clock_ms(second); time) {
     date = numeric_date_ms(first);
   }

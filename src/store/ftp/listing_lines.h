@@ -7,7 +7,8 @@
 
 #include "store/store.h"
 
-// The lines in which FTP and SFTP servers list a directory. Each parser gives nothing for another kind of line.
+// The lines in which FTP and SFTP servers list a directory. Each parser gives nothing for another kind of
+// line.
 namespace outfall::ftp {
 
 struct Entry {

@@ -12,7 +12,8 @@ std::string path_of(const Setting& file) { return file ? location_of(file, "").p
 }  // namespace
 
 RemoteOptions read_remote_options(const Setting& ssh, const Setting& tls) {
-  const Setting login = apply_options(ssh, {{.name = "key"}, {.name = "passphrase"}, {.name = "known_hosts"}});
+  const Setting login =
+      apply_options(ssh, {{.name = "key"}, {.name = "passphrase"}, {.name = "known_hosts"}});
   RemoteOptions options{.ca = path_of(apply_options(tls, {{.name = "ca"}})["ca"]),
                         .ssh_key = path_of(login["key"]),
                         .passphrase = login["passphrase"] ? login["passphrase"].text() : "",

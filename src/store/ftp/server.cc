@@ -41,7 +41,9 @@ Descriptor with_rsa_last(const std::string& known_hosts) {
 }  // namespace
 
 Server::Server(ServerUrl url, RemoteOptions options)
-    : implicit_tls(url.scheme == "ftps" && url.port != 21), url_(std::move(url)), options_(std::move(options)) {
+    : implicit_tls(url.scheme == "ftps" && url.port != 21),
+      url_(std::move(url)),
+      options_(std::move(options)) {
   if (url_.host.empty()) fail(Error::Kind::usage, "expected {}://USER:PASSWORD@HOST/PATH", url_.scheme);
   if (std::ranges::any_of(url_.user + url_.password, [](unsigned char byte) { return byte < ' '; })) {
     fail(Error::Kind::usage, "a user or password cannot hold a line break or another control character");
