@@ -129,13 +129,14 @@ void Backlog::scan_again_later() {
 
 std::deque<Job> Backlog::take(int task) {
   const std::lock_guard lock(mutex_);
-  std::deque<Job> hand = std::exchange(own_jobs_[task], {});
+  std::deque<Job> hand;
   std::uint64_t bytes = 0;
   for (; !jobs_.empty() && hand.size() < most_claims_at_once; jobs_.pop_front()) {
     bytes += jobs_.front().file.info.size;
     if (!hand.empty() && bytes > most_bytes_at_once) break;
     hand_over(task, std::move(jobs_.front()), hand);
   }
+  if (auto own = own_jobs_.extract(task)) std::ranges::move(own.mapped(), std::back_inserter(hand));
   return hand;
 }
 
