@@ -69,7 +69,7 @@ class Vsftpd(Ftp):
     ) -> None:
         super().__init__(directory, port)
         self.scheme = "ftps" if implicit_tls else "ftp"
-        self._settings = {
+        self.settings = {  # May be changed before the next start.
             "implicit_ssl": "YES" if implicit_tls else "NO",
             "write_enable": "NO" if read_only else "YES",
             **(settings or {}),
@@ -91,7 +91,7 @@ class Vsftpd(Ftp):
             "rsa_cert_file": self.certificates.certificate,
             "rsa_private_key_file": self.certificates.key,
             "vsftpd_log_file": self.transcript,
-            **self._settings,
+            **self.settings,
         }
         # In place of /etc/vsftpd.conf it takes only a file of root's. This one's size is 0.
         options = ("/proc/version", *(f"-o{name}={value}" for name, value in settings.items()))

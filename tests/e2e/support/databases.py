@@ -22,6 +22,7 @@ class Database(abc.ABC):
     def __init__(self, url: str) -> None:
         self.url = url
         self.name = urlsplit(url).path[1:]
+        self.password = urlsplit(url).password
 
     def __str__(self) -> str:
         return self.url
