@@ -14,7 +14,7 @@ from .measure import RunError
 from .model import OUTFALL, SPEED, Entrant, Run, Scenario
 from .report import label, number, report
 from .results import Failure, Results
-from .testbed import Testbed
+from .testbed import FULL_SIZE, Testbed
 
 NAMES = [scenario.name for scenario in SCENARIOS]
 SYSTEMS = sorted({entrant.system for scenario in SCENARIOS for entrant in scenario.entrants})
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     for flag, names in (("--scenarios", NAMES), ("--systems", SYSTEMS)):
         add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names))
     add("--repeats", type=int, default=3, metavar="N", help="rounds (%(default)s)")
-    add("--size", type=int, default=4096, metavar="MB", help="of the main topic (%(default)s)")
+    add("--size", type=int, default=FULL_SIZE, metavar="MB", help="scales all input (%(default)s)")
     add("--outfall", type=Path, default=BUILD / "outfall", metavar="PATH", help="(build/outfall)")
     add(
         "--json", type=Path, default=BUILD / "bench.json", metavar="PATH", help="(build/bench.json)"

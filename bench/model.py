@@ -50,6 +50,8 @@ CPU = Metric("CPU-s/GB", lambda run: run.cost.cpu_seconds / (run.output.bytes / 
 EFFICIENCY = Metric("GB/CPU-s", lambda run: 1 / CPU.of(run), True)
 PEAK = Metric("peak MB", lambda run: run.cost.peak_bytes / MB)
 STORED = Metric("output MB", lambda run: run.output.stored_bytes / MB)
+LINES = Metric("M lines/s", lambda run: run.output.records / 1e6 / run.cost.seconds, True)
+SERVERS_CPU = Metric("servers' CPU-s", lambda run: sum(run.cost.server_cpu_seconds.values()))
 METRICS = (
     *(SECONDS, SPEED, CPU, PEAK, STORED),
     Metric("broker CPU", _server_cpu("broker")),

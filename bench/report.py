@@ -7,7 +7,7 @@ from .results import Results, Row
 
 NOTES = """\
 Figures are medians; a row with one run is a single measurement. A number after a system is its
-parallelism. The servers' CPU is in seconds per GB too. MB and GB are powers of 1,024."""
+parallelism. A broker's or a node's CPU is in seconds per GB too. MB and GB are powers of 1,024."""
 
 
 def number(value: float) -> str:

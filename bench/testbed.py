@@ -16,18 +16,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
+from devtools.daemon import Server
+from devtools.ftp import Vsftpd
 from devtools.hdfs import Hdfs
 from devtools.kafka import Kafka
+from devtools.mariadb import MariaDb
 from devtools.maven import class_path
 from devtools.paths import BUILD, ROOT
+from devtools.postgres import Postgres
+from devtools.redis import Redis
 
 from .measure import MB, RunError
 
 WORK = BUILD / "bench"
 TOOLS = ROOT / "bench" / "tools"
+DROPS = WORK / "drops"  # What the FTP server serves.
+FULL_SIZE = 4096  # The default of --size.
 USER = "flume"
 SERVER_JVM = ("-XX:+UseParallelGC", "-Xms1g", "-Xmx1g")
+
+_AnyServer = TypeVar("_AnyServer", bound=Server)
 
 
 @dataclass(frozen=True)
@@ -64,12 +74,18 @@ def java(module: Path, *options: str, resources: Path | None = None) -> list[str
     ]
 
 
+def read_into_cache(file: Path) -> None:
+    with file.open("rb") as source, open(os.devnull, "wb") as nowhere:
+        while os.sendfile(nowhere.fileno(), source.fileno(), None, 64 * MB):
+            pass
+
+
 def _has_finished_blocks(storage: Path) -> bool:
     return any(files for directory, _, files in os.walk(storage) if "/finalized" in directory)
 
 
 class Testbed(contextlib.ExitStack):
-    """Leaving it stops the servers and deletes all data but the topics."""
+    """Leaving it stops the servers and deletes all data but the topics and the drops."""
 
     def __init__(self, outfall: Path, megabytes: int) -> None:
         super().__init__()
@@ -113,9 +129,7 @@ class Testbed(contextlib.ExitStack):
             note.write_text(json.dumps({"recipe": recipe, "topic": dataclasses.asdict(filled)}))
             os.sync()
         for segment in self.kafka.directory.glob(f"data/{name}-[0-9]/*.log"):
-            with segment.open("rb") as source, open(os.devnull, "wb") as nowhere:
-                while os.sendfile(nowhere.fileno(), source.fileno(), None, 64 * MB):
-                    pass
+            read_into_cache(segment)
         return Topic(**json.loads(note.read_text())["topic"])
 
     def hdfs(self, *, on_disk: bool) -> Hdfs:
@@ -130,11 +144,32 @@ class Testbed(contextlib.ExitStack):
                 "io.file.buffer.size": str(128 << 10),
             }
             cluster = Hdfs(directory, storage=storage, settings=settings, jvm_options=SERVER_JVM)
-            cluster.stop()  # A benchmark that was killed leaves its daemons behind.
-            shutil.rmtree(directory, ignore_errors=True)
-            self._clusters[directory] = self.enter_context(cluster)
+            self._clusters[directory] = self._start_empty(cluster)
             self._storage[cluster] = storage
         return self._clusters[directory]
+
+    @cached_property
+    def ftp(self) -> Vsftpd:
+        settings = {"local_root": str(DROPS), "xferlog_enable": "NO"}
+        return self._start_empty(Vsftpd(WORK / "ftp", settings=settings))
+
+    @cached_property
+    def redis(self) -> Redis:
+        return self._start_empty(Redis(WORK / "redis"))
+
+    @cached_property
+    def mariadb(self) -> MariaDb:
+        options = ("--skip-log-bin", "--innodb-buffer-pool-size=1G", "--innodb-log-file-size=1G")
+        return self._start_empty(MariaDb(WORK / "mariadb", options=options))
+
+    @cached_property
+    def postgres(self) -> Postgres:
+        settings = {"shared_buffers": "1GB", "max_wal_size": "4GB"}
+        return self._start_empty(Postgres(WORK / "postgres", settings=settings))
+
+    def scaled(self, full: int) -> int:
+        """What a count at the default size comes to at this one."""
+        return max(1, full * self.megabytes // FULL_SIZE)
 
     def servers(self, hdfs: Hdfs) -> dict[str, int]:
         """The process ids of the daemons that a landing keeps busy."""
@@ -168,6 +203,12 @@ class Testbed(contextlib.ExitStack):
     def read_back(self, url: str) -> Output:
         records, size, stored, files = map(int, self._ask(f"count {url}").split())
         return Output(records, size, stored, files)
+
+    def _start_empty(self, server: _AnyServer) -> _AnyServer:
+        server.stop()  # A benchmark that was killed leaves its daemons behind.
+        shutil.rmtree(server.directory, ignore_errors=True)
+        self.enter_context(server)
+        return server
 
     def _free(self, hdfs: Hdfs, url: str) -> None:
         self._ask(f"delete {url}")
