@@ -26,11 +26,16 @@ class ViewReader final : public Reader {
 
 }  // namespace
 
-void decompress_block(const Codec& codec, std::string_view stored, Buffer& raw) {
+Decompress decompress_by(std::string_view codec, const Registry& registry) {
+  return std::bind_front(&Codec::decompress,
+                         registry.codec_type(Setting::of_text("codec", std::string(codec))).make({}));
+}
+
+void decompress_block(const Decompress& decompress, std::string_view stored, Buffer& raw) {
   constexpr std::size_t step = 64 << 10;
   raw.resize(0);
   if (stored.empty()) return;
-  const std::unique_ptr<Reader> reader = codec.decompress(std::make_unique<ViewReader>(stored));
+  const std::unique_ptr<Reader> reader = decompress(std::make_unique<ViewReader>(stored));
   while (const std::size_t count = reader->read(raw.room(step), step)) {
     raw.resize(raw.size() + count);
     if (raw.size() > largest_container_block) refuse_large_block();

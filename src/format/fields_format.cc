@@ -17,6 +17,14 @@ FieldsFormat::FieldsFormat(const Setting& options) : given_(options["fields"].te
     options["fields"].refuse("names a field twice");
 }
 
+std::vector<std::string> FieldsFormat::names_in(const Stream& stream) const {
+  if (!given_.empty()) return given_;
+  std::vector<std::string> names = stream.fields;
+  // It is there for a typed sink beside this one.
+  if (!names.empty() && names.back() == record_type_field) names.pop_back();
+  return names;
+}
+
 void FieldsFormat::check_same_columns(std::span<const Stream* const> inputs) const {
   for (const Stream* input : inputs) {
     if (takes_whole_record(*input)) {

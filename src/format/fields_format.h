@@ -23,9 +23,7 @@ class FieldsFormat : public RecordFormat {
     std::string label;
   };
 
-  [[nodiscard]] const std::vector<std::string>& names_in(const Stream& stream) const {
-    return given_.empty() ? stream.fields : given_;
-  }
+  [[nodiscard]] std::vector<std::string> names_in(const Stream& stream) const;
   [[nodiscard]] bool takes_whole_record(const Stream& stream) const {
     return given_.empty() && std::ranges::count(stream.fields, whole_record_field) > 0;
   }

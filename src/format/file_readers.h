@@ -21,6 +21,8 @@ struct FileReaderType {
   std::string_view magic;  // At most 8 bytes.
   // Gives the records as lines. A damaged file is an Error or a Failure, never a short result.
   std::unique_ptr<Reader> (*read)(const StoredFile& file, const Registry& registry);
+  // Each record is one line, and the file is read once, from its start. So the files spout can read it too.
+  bool streams = false;
 };
 
 // The list is in formats.cc.

@@ -37,7 +37,7 @@ void register_formats(Registry& registry) {
 
 std::vector<FileReaderType> file_readers() {
   return {
-      {".avro", avro_magic, read_avro_file},
+      {".avro", avro_magic, read_avro_file, true},
       {".seq", sequence::magic, read_sequence_file},
   };
 }

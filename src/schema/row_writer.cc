@@ -116,9 +116,10 @@ class Conversion {
     if (extra_ == Extra::reject) throw Misfit{"is not in the schema; add it, or set `extra_fields`", path};
     if (name.size() > longest_inferred_name) throw Misfit{"has a name of more than 1,000 bytes", path};
     if (put_.draft != nullptr && put_.draft->last_id >= most_inferred_fields) {
-      throw Misfit{"is new, and no more than 1,000 are inferred; if an object's keys are data, a `schema` can "
-                   "make it a map<string,T> or json",
-                   path};
+      throw Misfit{
+          "is new, and no more than 1,000 are inferred; if an object's keys are data, a `schema` can "
+          "make it a map<string,T> or json",
+          path};
     }
     put_.will_widen();
     return &parent.add_field(name, ++put_.draft->last_id);
@@ -145,7 +146,8 @@ class Conversion {
       if (shape.kind == Kind::string) return put_.bytes(text, shape);
       return strings_are_cells_ ? put_.cell(text, shape) : put_.string(text, shape);
     }
-    if (type == json::json_type::number) return put_.number(without_spaces_after(value.raw_json_token()), shape);
+    if (type == json::json_type::number)
+      return put_.number(without_spaces_after(value.raw_json_token()), shape);
     if (type == json::json_type::boolean) return put_.boolean(checked(value.get_bool()), shape);
     if (type == json::json_type::null) return put_.head(shape, Tag::null);
     if (shape.kind == Kind::json)
@@ -158,7 +160,8 @@ class Conversion {
     put_.infer(shape, is_list ? Kind::list : Kind::structure);
     if (is_list && shape.kind == Kind::list) return write_list(checked(value.get_array()), shape, depth + 1);
     if (!is_list && shape.kind == Kind::map) return write_map(checked(value.get_object()), shape, depth + 1);
-    if (is_list || shape.kind != Kind::structure) ScalarWriter::refuse(is_list ? "a list" : "an object", shape);
+    if (is_list || shape.kind != Kind::structure)
+      ScalarWriter::refuse(is_list ? "a list" : "an object", shape);
     put_.head(shape, Tag::structure);
     write_fields(checked(value.get_object()), shape, depth + 1);
   }
@@ -239,8 +242,8 @@ class Conversion {
   json::parser parser_;
   Buffer padded_;
   Buffer digits_;
-  std::vector<std::string_view> keys_;  // Of the maps that are open.
-  std::uint64_t visits_ = 0;            // To objects.
+  std::vector<std::string_view> keys_;      // Of the maps that are open.
+  std::uint64_t visits_ = 0;                // To objects.
   std::vector<std::uint64_t> last_visits_;  // By a field's id.
 };
 
@@ -250,8 +253,17 @@ RowWriter::~RowWriter() = default;
 
 std::uint64_t RowWriter::write(const Tuple& tuple, TableUse& use, Buffer& out) {
   const std::optional<std::size_t> type = conversion_->layout_of(tuple.stream()).type;
-  if (type && !tuple[*type].is_null() && !use.table->is_given())
-    return write_declared(tuple, tuple[*type].text(), use, out);
+  if (type && !tuple[*type].is_null() && !use.table->is_given()) {
+    const std::string_view text = tuple[*type].text();
+    if (!text.starts_with(partly_declared)) return write_declared(tuple, text, use, out);
+    if (!use.taken_in.contains(text)) [[unlikely]] {
+      use.form = use.table->widen([&](Draft& draft) {
+        draft.take_in(parse_type(text.substr(partly_declared.size())), Draft::Source::user);
+        return std::nullopt;
+      });
+      use.taken_in.emplace(text);
+    }
+  }
 
   const std::size_t start = out.size();
   try {
@@ -266,7 +278,8 @@ std::uint64_t RowWriter::write(const Tuple& tuple, TableUse& use, Buffer& out) {
   return use.form->version;
 }
 
-std::uint64_t RowWriter::write_declared(const Tuple& tuple, std::string_view type, TableUse& use, Buffer& out) {
+std::uint64_t RowWriter::write_declared(const Tuple& tuple, std::string_view type, TableUse& use,
+                                        Buffer& out) {
   if (const auto known = use.declared.find(type); known != use.declared.end()) [[likely]] {
     conversion_->write(tuple, known->second->shape, Extra::reject, nullptr, out);
     return known->second->version;
@@ -287,12 +300,15 @@ void check_stream(const Stream& stream, const TableOptions& options) {
   if (!options.given || layout.record) return;
   const std::vector<Type>& columns = options.given->children;
   if (stream.raw && (columns.size() > 1 || columns[0].name != "value")) {
-    fail(Error::Kind::usage, "'{}' emits raw records, whose one field is `value`; for the `schema`, give it a `parse`",
+    fail(Error::Kind::usage,
+         "'{}' emits raw records, whose one field is `value`; for the `schema`, give it a `parse`",
          stream.component);
   }
   for (const std::size_t index : layout.fields) {
-    if (options.extra == Extra::reject && std::ranges::count(columns, stream.fields[index], &Type::name) == 0) {
-      fail(Error::Kind::usage, "'{}' emits the field '{}', which the `schema` lacks; add it, or set `extra_fields`",
+    if (options.extra == Extra::reject &&
+        std::ranges::count(columns, stream.fields[index], &Type::name) == 0) {
+      fail(Error::Kind::usage,
+           "'{}' emits the field '{}', which the `schema` lacks; add it, or set `extra_fields`",
            stream.component, stream.fields[index]);
     }
   }

@@ -2,12 +2,16 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "outfall/tuple.h"
 #include "schema/table.h"
 
 namespace outfall::schema {
+
+// Starts a `__type` that gives the types of some fields, as a user has chosen them. The rest are inferred.
+inline constexpr std::string_view partly_declared = "*\n";
 
 // One task's view of a table.
 struct TableUse {
@@ -16,6 +20,7 @@ struct TableUse {
   std::shared_ptr<Table> table;
   std::shared_ptr<Form> form;
   std::map<std::string, std::shared_ptr<Form>, std::less<>> declared;  // By the text of `__type`.
+  std::set<std::string, std::less<>> taken_in;  // The texts of those that declare a part.
 };
 
 class Conversion;

@@ -20,8 +20,9 @@ class FileSink final : public Operator {
 
   [[nodiscard]] Reads reads() const override {
     // The default format is not known yet, and the engine takes this field for what either would read.
-    Reads reads = options_.format ? options_.format->sample().reads() : Reads{{std::string(whole_record_field)}};
-    if (options_.takes_rows()) reads = {};
+    Reads reads =
+        options_.format ? options_.format->sample().reads() : Reads{{std::string(whole_record_field)}};
+    if (options_.takes_rows()) reads = {{std::string(record_type_field)}};
     if (options_.takes_rows() || options_.table.given) reads.fields.emplace(whole_record_field);
     return with_partition(reads);
   }

@@ -9,6 +9,7 @@
 #include "codec/xz.h"
 #include "connectors/files/archive.h"
 #include "connectors/files/signatures.h"
+#include "format/file_readers.h"
 
 namespace outfall::files {
 namespace {
@@ -20,10 +21,11 @@ constexpr std::uint64_t weight_of_member = 1 << 10;
 
 // One wrapping of a file, as the last of its extensions tells.
 struct Layer {
-  enum class Kind : std::uint8_t { none, codec, xz, tar, zip };
+  enum class Kind : std::uint8_t { none, codec, xz, container, tar, zip };
 
   Kind kind = Kind::none;
   const CodecType* codec = nullptr;
+  FileReaderType container{};
 
   [[nodiscard]] bool is_archive() const { return kind >= Kind::tar; }
 };
@@ -45,6 +47,10 @@ Layer peel(const Options& options, std::string& name) {
   if (const CodecType* codec = options.registry->codec_of_file(name)) {
     name.resize(name.size() - codec->extension.size());
     return {Layer::Kind::codec, codec};
+  }
+  static const std::vector<FileReaderType> containers = file_readers();
+  for (const FileReaderType& type : containers) {
+    if (type.streams && take(type.extension)) return {.kind = Layer::Kind::container, .container = type};
   }
   using enum Layer::Kind;
   return {take(".xz") ? xz : take(".tar") ? tar : take(".zip") ? zip : none};
@@ -128,11 +134,24 @@ class Unpacking final : public Members {
                            suffix_, layers});
         return;
       }
-      reader = limited(layer.codec != nullptr ? layer.codec->make({})->decompress(std::move(reader))
-                                              : decompress_xz(std::move(reader)),
-                       layers);
+      reader = limited(decode(layer, std::move(reader)), layers);
     }
     member_ = std::move(reader);
+  }
+
+  [[nodiscard]] std::unique_ptr<Reader> decode(const Layer& layer, std::unique_ptr<Reader> stored) const {
+    if (layer.kind == Layer::Kind::codec) return layer.codec->make({})->decompress(std::move(stored));
+    if (layer.kind == Layer::Kind::xz) return decompress_xz(std::move(stored));
+    return reader_of([this, read = layer.container.read, stored = std::move(stored),
+                      lines = std::unique_ptr<Reader>()](char* into, std::size_t size) mutable {
+      try {
+        if (!lines)
+          lines = read({.open = [&](std::uint64_t) { return std::move(stored); }}, *options_.registry);
+        return lines->read(into, size);
+      } catch (const Failure& failure) {
+        throw Error(Error::Kind::failed, failure.what());
+      }
+    });
   }
 
   static std::unique_ptr<Archive> open_tar(std::shared_ptr<Reader> reader) {

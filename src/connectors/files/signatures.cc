@@ -53,6 +53,8 @@ void require_text(std::string_view start) {
       Signature{0, zip, "it is a zip archive: add .zip to its name"},
       Signature{257, "ustar\0"sv, "it is a tar archive: name it .tar, or .tar.gz and the like"},
       Signature{257, "ustar  \0"sv, "it is a tar archive: name it .tar, or .tar.gz and the like"},
+      Signature{0, "Obj\x01", "it is an Avro file: add .avro to its name"},
+      Signature{0, "SEQ\x06", "it is a SequenceFile: `outfall cat` prints it as lines"},
       Signature{0, "7z\xbc\xaf\x27\x1c", "it is a 7z archive: pack it as zip or tar"},
       Signature{0, "Rar!\x1a\x07", "it is a RAR archive: pack it as zip or tar"},
   };

@@ -70,7 +70,9 @@ Binding bind_own_names(const Header& header, const ParseOptions& options, const 
   std::multimap<std::size_t, std::size_t> slots_by_cell;
   for (std::size_t slot = 0; slot < layout.slots.size(); ++slot) {
     const Slot& wanted = layout.slots[slot];
-    if (slot == layout.whole_record || (wanted.inherited && !header.has(wanted.name))) continue;
+    if (slot == layout.whole_record || slot == layout.record_type ||
+        (wanted.inherited && !header.has(wanted.name)))
+      continue;
     slots_by_cell.emplace(header.cell_of(wanted.name), slot);
   }
   Binding binding;

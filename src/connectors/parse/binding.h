@@ -14,7 +14,7 @@ struct Binding {
   struct Field {
     std::string name;
     std::size_t cell = 0;
-    FieldType type = FieldType::any;
+    const FieldType* type = nullptr;
     std::optional<std::size_t> slot;
     std::string json_key;  // With its colon. Set if the whole record is wanted.
   };

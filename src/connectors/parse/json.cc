@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "connectors/parse/record_parser.h"
+#include "format/wanted.h"
 #include "outfall/error.h"
 
 namespace outfall::parse {
@@ -12,43 +13,8 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-constexpr std::size_t deepest_nesting = 128;
 // The parser's buffers grow with the record. Beyond this, they are given back after the block.
 constexpr std::size_t usual_record_size = 256 << 10;
-
-// A key of an object, and what is wanted of its value.
-struct Wanted {
-  std::string key;
-  std::optional<std::size_t> slot;
-  std::vector<Wanted> inner;      // Sorted by key.
-  std::uint64_t inner_sizes = 0;  // Turns most keys away without a comparison.
-
-  static std::uint64_t size_bit(std::string_view name) { return std::uint64_t{1} << (name.size() % 64); }
-
-  Wanted& add_key(std::string_view name) {
-    inner_sizes |= size_bit(name);
-    const auto at = std::ranges::lower_bound(inner, name, std::less(), &Wanted::key);
-    return at != inner.end() && at->key == name ? *at : *inner.insert(at, {std::string(name)});
-  }
-
-  // A dot leads into an object, or is part of a key.
-  void add_path(std::string_view path, std::size_t target) {
-    Wanted* object = this;
-    for (std::size_t depth = 0; depth < deepest_nesting; ++depth) {
-      object->add_key(path).slot = target;
-      const std::size_t dot = path.find('.');
-      if (dot == std::string_view::npos) return;
-      object = &object->add_key(path.substr(0, dot));
-      path.remove_prefix(dot + 1);
-    }
-  }
-
-  [[nodiscard]] const Wanted* find(std::string_view name) const {
-    if ((inner_sizes & size_bit(name)) == 0) return nullptr;
-    const auto at = std::ranges::lower_bound(inner, name, std::less(), &Wanted::key);
-    return at != inner.end() && at->key == name ? &*at : nullptr;
-  }
-};
 
 Value value_of(dom::element element, Block& arena) {
   switch (element.type()) {
@@ -74,6 +40,22 @@ void project(dom::object object, const Wanted& wanted, Value* values, Block& are
     if (found->slot) values[*found->slot] = value_of(element, arena);
     if (!found->inner.empty() && element.is_object()) {
       project(element.get_object().value_unsafe(), *found, values, arena);
+    }
+  }
+}
+
+// For the numbers' own digits, which the DOM has lost. The record is valid, and on one line.
+void project_text(simdjson::ondemand::object object, const Wanted& wanted, Value* values, Block& arena) {
+  using simdjson::ondemand::json_type;
+  for (simdjson::ondemand::field field : object) {
+    const Wanted* found = wanted.find(field.unescaped_key());
+    if (found == nullptr) continue;
+    const json_type type = field.value().type();
+    if (found->slot && (type == json_type::number || type == json_type::array || type == json_type::object)) {
+      const std::string_view text = simdjson::to_json_string(field.value());
+      values[*found->slot] = Value::json(arena.keep(trim(text)));
+    } else if (type == json_type::object) {
+      project_text(field.value().get_object(), *found, values, arena);
     }
   }
 }
@@ -113,14 +95,18 @@ class JsonParser final : public RecordParser {
  public:
   explicit JsonParser(const Layout& layout) : layout_(layout) {
     for (std::size_t slot = 0; slot < layout.slots.size(); ++slot) {
-      if (slot != layout.whole_record) wanted_.add_path(layout.slots[slot].name, slot);
-      if (layout.slots[slot].type != FieldType::any) typed_.push_back(slot);
+      const Slot& field = layout.slots[slot];
+      if (slot != layout.whole_record && slot != layout.record_type) wanted_.add_path(field.name, slot);
+      if (field.type == nullptr) continue;
+      typed_.push_back(slot);
+      if (field.type->needs_digits()) wanted_as_text_.add_path(field.name, slot);
     }
   }
 
   void begin_block() override {
     if (parser_.capacity() == usual_record_size) return;
     parser_ = dom::parser();
+    text_parser_ = simdjson::ondemand::parser();
     copy_ = {};
     // The outermost level counts for two.
     if (parser_.allocate(usual_record_size, deepest_nesting + 1) != simdjson::SUCCESS) throw std::bad_alloc();
@@ -141,14 +127,21 @@ class JsonParser final : public RecordParser {
     }
 
     if (!wanted_.inner.empty()) project(object, wanted_, values, arena);
-    for (const std::size_t slot : typed_) {
-      values[slot] = conform(values[slot], layout_.slots[slot].type, layout_.slots[slot].name);
-    }
+    if (!wanted_as_text_.inner.empty()) read_as_text(on_one_line(text, arena), values, arena);
+    for (const std::size_t slot : typed_)
+      values[slot] = layout_.slots[slot].type->conform(values[slot], arena);
     if (layout_.whole_record) values[*layout_.whole_record] = Value::json(on_one_line(text, arena));
     return true;
   }
 
  private:
+  void read_as_text(std::string_view line, Value* values, Block& arena) {
+    char* copy = copy_.room(line.size() + simdjson::SIMDJSON_PADDING);
+    line.copy(copy, line.size());
+    simdjson::ondemand::document document = text_parser_.iterate(copy, line.size(), copy_.capacity());
+    project_text(document.get_object(), wanted_as_text_, values, arena);
+  }
+
   // simdjson reads a little past the end. Records mostly lie side by side, so the next serves as padding: a
   // gap that small between two live bytes cannot be unmapped.
   const char* padded(std::string_view text, const Record& record) {
@@ -167,12 +160,20 @@ class JsonParser final : public RecordParser {
 
   const Layout& layout_;
   Wanted wanted_;
+  Wanted wanted_as_text_;
   std::vector<std::size_t> typed_;
   dom::parser parser_;
+  simdjson::ondemand::parser text_parser_;
   Buffer copy_;
 };
 
 }  // namespace
+
+std::optional<std::string_view> as_json(std::string_view text, Block& arena) {
+  thread_local dom::parser parser;
+  if (parser.parse(text.data(), text.size()).error() != simdjson::SUCCESS) return {};
+  return on_one_line(text, arena);
+}
 
 std::unique_ptr<RecordParser> make_json_parser(const Layout& layout) {
   return std::make_unique<JsonParser>(layout);

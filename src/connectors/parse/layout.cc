@@ -20,6 +20,9 @@ void check_input(const ParseOptions& options, const Stream& input) {
     fail(Error::Kind::usage, "'{}' has fields already, and no raw `value` to parse", input.component);
   }
   static_cast<void>(input.index_of(options.field));
+  if (options.avro && is_lines_of_files(options, input))
+    fail(Error::Kind::usage,
+         "avro is for messages; .avro files are read as lines of JSON, so parse those as json");
   if (options.is_table() && options.header.value_or(options.columns.empty()) &&
       !is_lines_of_files(options, input)) {
     fail(Error::Kind::usage,
@@ -33,7 +36,7 @@ std::vector<std::string> output_fields(const ParseOptions& options, std::span<co
                                        const Reads& wanted) {
   for (const Stream* input : inputs) check_input(options, *input);
   std::vector<std::string> fields;
-  std::set<std::string_view> seen{whole_record_field};
+  std::set<std::string_view> seen{whole_record_field, record_type_field};
   const auto add = [&](const std::string& name) {
     if (seen.insert(name).second) fields.push_back(name);
   };
@@ -47,6 +50,9 @@ std::vector<std::string> output_fields(const ParseOptions& options, std::span<co
       add(name);
     }
   }
+  const bool has_type = options.avro || !options.schema.empty();
+  if (has_type && (wanted.fields.contains(record_type_field) || (options.avro && wanted.all)))
+    fields.emplace_back(record_type_field);
   return fields;
 }
 
@@ -54,10 +60,11 @@ Layout::Layout(const ParseOptions& options, const Stream& input, const Stream& o
     : text_field(input.index_of(options.field)), lines_of_files(is_lines_of_files(options, input)) {
   for (const std::string& name : output.fields) {
     Slot slot{.name = name, .type = options.type_of(name)};
-    slot.declared =
-        slots.size() < options.columns.size() + options.fields.size() || slot.type != FieldType::any;
+    slot.declared = slots.size() < options.columns.size() + options.fields.size() || slot.type != nullptr;
     if (name == whole_record_field) {
       whole_record = slots.size();
+    } else if (name == record_type_field) {
+      record_type = slots.size();
     } else if (!slot.declared && has_field(input, name)) {
       slot.inherited = input.index_of(name);
     }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "connectors/parse/avro_schemas.h"
 #include "connectors/parse/record_parser.h"
 #include "connectors/parse/table_start.h"
 #include "outfall/error.h"
@@ -27,12 +28,14 @@ class ParseTask final : public BlockBolt {
       try {
         if (value.is_null()) {
           context_.count("tombstones skipped", 1);
-        } else if (const std::string_view text = bare_line(value.text()); options_.is_blank(text)) {
+        } else if (const std::string_view text = is_text_ ? bare_line(value.text()) : value.text();
+                   is_text_ && options_.is_blank(text)) {
           context_.count("empty lines skipped", 1);
         } else {
           output.hold(owner);
           Value* values = output.add(tuple.origin());
           for (const auto& [slot, field] : reading.inherited) values[slot] = tuple[field];
+          if (reading.layout.record_type) values[*reading.layout.record_type] = options_.declared_type;
           if (reading.parser->parse({text, input, row}, values, output)) continue;
           context_.count(reading.parser->last_skipped(), 1);
         }
@@ -63,6 +66,7 @@ class ParseTask final : public BlockBolt {
 
   const ParseOptions& options_;
   BoltContext& context_;
+  const bool is_text_ = !options_.avro;
   std::map<const Stream*, Reading> readings_;
 };
 
@@ -80,6 +84,9 @@ class Parse final : public Operator {
                                             const Reads& wanted) const override {
     return {{.fields = output_fields(options_, inputs, wanted), .cells = options_.is_table()}};
   }
+  void check_lookups() override {
+    if (options_.avro) options_.avro->check();
+  }
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
     return std::make_unique<ParseTask>(options_, context);
   }
@@ -91,6 +98,7 @@ class Parse final : public Operator {
 }  // namespace
 
 std::unique_ptr<RecordParser> make_parser(const ParseOptions& options, const Layout& layout) {
+  if (options.avro) return make_avro_parser(options, layout);
   if (options.is_table()) return make_table_parser(options, layout);
   return options.format == Format::json ? make_json_parser(layout) : make_regex_parser(options);
 }

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "connectors/parse/avro_schemas.h"
 #include "connectors/parse/record_parser.h"
+#include "schema/row_writer.h"
 
 namespace outfall::parse {
 namespace {
@@ -33,7 +35,8 @@ void check_names(const Setting& place, const std::vector<std::string>& names) {
     place.refuse(fmt::format("has more than {} names", show_count(most_fields)));
   std::set<std::string_view> seen;
   for (const std::string& name : names) {
-    if (name.empty() || name == whole_record_field) place.refuse(fmt::format("'{}' cannot be a name", name));
+    if (name.empty() || name == whole_record_field || name == record_type_field)
+      place.refuse(fmt::format("'{}' cannot be a name", name));
     if (!seen.insert(name).second) place.refuse(fmt::format("has the name '{}' twice", name));
   }
 }
@@ -58,6 +61,39 @@ std::string read_delimiter(const Setting& given, Format format) {
   return given.value;
 }
 
+std::vector<schema::Type> read_types(const Setting& given) {
+  // Without a comma or a colon inside a type, a flag's names may be any text.
+  const Setting types = given.value.find_first_of("(<") == std::string::npos ? unfold(given) : given;
+  return types.items.empty() && types.value.empty() ? std::vector<schema::Type>()
+                                                    : schema::schema_in(types).children;
+}
+
+// Columns keep their order. In JSON, a dot leads into an object.
+schema::Type declare_fields(const ParseOptions& options, const std::vector<schema::Type>& given) {
+  schema::Type record;
+  for (const Column& column : options.columns) {
+    const FieldType* type = options.type_of(column.name);
+    record.children.push_back(
+        type != nullptr ? type->type() : schema::Type{.kind = schema::Kind::string, .name = column.name});
+  }
+  if (!options.columns.empty()) return record;
+  for (const schema::Type& field : given) {
+    std::vector<std::string> path =
+        options.format == Format::json ? split(field.name, '.') : std::vector{field.name};
+    schema::Type* place = &record;
+    for (const std::string& name : path) {
+      if (place->kind != schema::Kind::structure) break;
+      const auto found = std::ranges::find(place->children, name, &schema::Type::name);
+      place = found != place->children.end() ? &*found
+                                             : &place->children.emplace_back(schema::Type{.name = name});
+    }
+    if (place->kind != schema::Kind::structure) continue;
+    *place = options.type_of(field.name)->type();
+    place->name = path.back();
+  }
+  return record;
+}
+
 void refuse_strays(const Setting& options, const ParseOptions& read) {
   const auto only = [&](const char* name, bool fits, std::string_view whose) {
     if (options[name] && !fits) options[name].refuse(fmt::format("is only for {}", whose));
@@ -65,8 +101,9 @@ void refuse_strays(const Setting& options, const ParseOptions& read) {
   for (const char* name : {"columns", "delimiter", "header"})
     only(name, read.is_table(), "csv and delimited");
   only("pattern", read.format == Format::regex, "regex");
+  only("registry", read.format == Format::avro, "avro");
   only("fields", read.format != Format::regex && !options["columns"],
-       "json, and for a header with no columns");
+       "json and avro, and for a header with no columns");
   if (read.format == Format::regex && !options["pattern"]) options.refuse("needs 'pattern'");
   if (read.format == Format::delimited && !options["columns"] && !options["header"]) {
     options.refuse("needs 'columns', or 'header: true'");
@@ -81,7 +118,9 @@ void refuse_strays(const Setting& options, const ParseOptions& read) {
 std::vector<Option> ParseOptions::declare() {
   using Shape = Option::Shape;
   return {
-      {.name = "format", .help = "json, csv, delimited or regex; a spout calls it type", .required = true},
+      {.name = "format",
+       .help = "json, csv, delimited, regex or avro; a spout calls it type",
+       .required = true},
       {"field", Shape::text, "value", "The field whose text is parsed"},
       {"columns", Shape::map, "", "For csv and delimited: a name for each cell, or {name: index} from zero"},
       {.name = "delimiter",
@@ -91,14 +130,17 @@ std::vector<Option> ParseOptions::declare() {
        "Whether each file starts with a header; by default it does, unless columns are given and its first "
        "lines do not name them"},
       {.name = "pattern", .help = "For regex: an RE2 pattern whose named groups are the fields"},
-      {"schema", Shape::map, "", "{field: type}, of string, int, long, double and boolean"},
-      {"fields", Shape::list, "", "For json or a header: the fields that your own bolts read"},
+      {"schema", Shape::map, "",
+       "{field: type}; for avro, the messages' Avro schema, or the path of a file that holds it"},
+      {"registry", Shape::map, "",
+       "For avro: the URL of a Confluent schema registry, or {url, user, password, ca, certificate, key}"},
+      {"fields", Shape::list, "", "For json, avro or a header: the fields that your own bolts read"},
       {.name = "user", .help = "Not needed: headers come from the spout"},
   };
 }
 
 ParseOptions::ParseOptions(const Setting& options, const Registry& /*known*/)
-    : format(static_cast<Format>(options["format"].choice({"json", "csv", "delimited", "regex"}))),
+    : format(static_cast<Format>(options["format"].choice({"json", "csv", "delimited", "regex", "avro"}))),
       field(options["field"].text()),
       fields(unfold(options["fields"]).texts()) {
   refuse_strays(options, *this);
@@ -120,18 +162,24 @@ ParseOptions::ParseOptions(const Setting& options, const Registry& /*known*/)
   std::ranges::transform(columns, names.begin(), &Column::name);
   check_names(options[format == Format::regex ? "pattern" : "columns"], names);
 
-  const Setting types = unfold(options["schema"]);
-  for (const Setting& entry : types.entries()) {
-    if (!names.empty() && std::ranges::find(names, entry.key) == names.end()) {
-      entry.refuse(fmt::format("there is no field '{}'; {}", entry.key, suggest(entry.key, names)));
-    }
-    schema[entry.key] = read_type(entry);
+  if (format == Format::avro) {
+    avro = std::make_shared<AvroSchemas>(options);
+    return;
   }
+  const std::vector<schema::Type> types = read_types(options["schema"]);
+  for (const schema::Type& type : types) {
+    if (!names.empty() && std::ranges::find(names, type.name) == names.end()) {
+      options["schema"].refuse(
+          fmt::format("there is no field '{}'; {}", type.name, suggest(type.name, names)));
+    }
+    schema.emplace(type.name, type);
+  }
+  declared_type = std::string(schema::partly_declared) + schema::to_text(declare_fields(*this, types));
 }
 
-FieldType ParseOptions::type_of(const std::string& name) const {
+const FieldType* ParseOptions::type_of(const std::string& name) const {
   const auto found = schema.find(name);
-  return found == schema.end() ? FieldType::any : found->second;
+  return found == schema.end() ? nullptr : &found->second;
 }
 
 bool is_blank(std::string_view line, std::string_view delimiter) {

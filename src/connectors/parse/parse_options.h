@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,9 @@ namespace outfall::parse {
 // Of a row, or at the top of a JSON object.
 inline constexpr std::size_t most_fields = 10'000;
 
-enum class Format : std::uint8_t { json, csv, delimited, regex };
+enum class Format : std::uint8_t { json, csv, delimited, regex, avro };
+
+class AvroSchemas;
 
 struct Column {
   std::string name;
@@ -29,7 +32,8 @@ struct ParseOptions {
   ParseOptions(const Setting& options, const Registry& known);
 
   [[nodiscard]] bool is_table() const { return format == Format::csv || format == Format::delimited; }
-  [[nodiscard]] FieldType type_of(const std::string& name) const;
+  // Null if `schema` gives it none.
+  [[nodiscard]] const FieldType* type_of(const std::string& name) const;
   [[nodiscard]] bool is_blank(std::string_view line) const {
     return parse::is_blank(line, is_table() ? delimiter : std::string_view());
   }
@@ -44,6 +48,8 @@ struct ParseOptions {
   std::string pattern;
   std::vector<std::string> fields;
   std::map<std::string, FieldType> schema;
+  std::string declared_type;  // What `schema` says, as the field `__type`.
+  std::shared_ptr<AvroSchemas> avro;
 };
 
 }  // namespace outfall::parse

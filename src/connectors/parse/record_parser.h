@@ -13,7 +13,7 @@ namespace outfall::parse {
 // One field of the output.
 struct Slot {
   std::string name;
-  FieldType type = FieldType::any;
+  const FieldType* type = nullptr;
   bool declared = false;  // The options name it as a field of the record.
   // The input's field that stands in when the record has none of this name.
   std::optional<std::size_t> inherited;
@@ -25,6 +25,7 @@ struct Layout {
 
   std::vector<Slot> slots;
   std::optional<std::size_t> whole_record;
+  std::optional<std::size_t> record_type;
   std::size_t text_field;  // Of the input.
   bool lines_of_files;
 };
@@ -42,7 +43,7 @@ struct Layout {
   return text;
 }
 
-// A text to parse, which is not blank, and its place among its neighbours.
+// A text to parse, which only as Avro may be blank, and its place among its neighbours.
 struct Record {
   std::string_view text;
   const Block& block;
@@ -67,6 +68,8 @@ class RecordParser {
 [[nodiscard]] std::unique_ptr<RecordParser> make_table_parser(const ParseOptions& options,
                                                               const Layout& layout);
 [[nodiscard]] std::unique_ptr<RecordParser> make_regex_parser(const ParseOptions& options);
+[[nodiscard]] std::unique_ptr<RecordParser> make_avro_parser(const ParseOptions& options,
+                                                             const Layout& layout);
 
 // Refuses a pattern that does not compile.
 [[nodiscard]] std::vector<Column> named_groups(const Setting& pattern);

@@ -29,7 +29,7 @@ class RegexParser final : public RecordParser {
     for (const Column& column : columns_) types_.push_back(options.type_of(column.name));
   }
 
-  bool parse(const Record& record, Value* values, Block& /*arena*/) override {
+  bool parse(const Record& record, Value* values, Block& arena) override {
     const std::string_view text = record.text;
     // A match would end at the first bad byte, and cut its field short.
     if (!is_utf8(text)) throw Failure("it is not UTF-8 text, which a pattern requires");
@@ -39,8 +39,9 @@ class RegexParser final : public RecordParser {
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const re2::StringPiece group = groups_[columns_[i].index];
-      if (group.data() != nullptr)
-        values[i] = convert({group.data(), group.size()}, types_[i], columns_[i].name);
+      if (group.data() == nullptr) continue;
+      const std::string_view cell(group.data(), group.size());
+      values[i] = types_[i] == nullptr ? Value(cell) : types_[i]->convert(cell, arena);
     }
     return true;
   }
@@ -49,7 +50,7 @@ class RegexParser final : public RecordParser {
   const std::vector<Column>& columns_;
   const RE2 regex_;
   std::vector<re2::StringPiece> groups_;
-  std::vector<FieldType> types_;
+  std::vector<const FieldType*> types_;
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ class TableParser final : public RecordParser {
     whole_.resize(0);
     for (const Binding::Field& field : binding_.fields) {
       const std::string_view cell = cells[field.cell];
-      const Value value = field.type == FieldType::any ? Value(cell) : convert(cell, field.type, field.name);
+      const Value value = field.type == nullptr ? Value(cell) : field.type->convert(cell, arena);
       if (field.slot) values[*field.slot] = value;
       if (!field.json_key.empty()) add_to_whole(field, value);
     }

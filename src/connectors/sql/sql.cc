@@ -13,6 +13,7 @@ namespace {
 std::vector<std::string> fields_of(const Stream& input, const SqlOptions& options) {
   if (!options.fields.empty()) return options.fields;
   std::vector<std::string> fields = input.fields;
+  std::erase(fields, record_type_field);
   if (std::ranges::count(fields, whole_record_field) > 0) {
     fields = {std::string(whole_record_field)};
   } else if (input.raw) {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <libdeflate.h>
-#include <lzma.h>
 #include <snappy.h>
 
 #include "codec/decoder.h"
 #include "codec/hadoop_blocks.h"
+#include "codec/xz.h"
 #include "format/avro/avro_format.h"
 #include "format/avro/decoder.h"
 #include "format/blocks.h"
@@ -25,17 +25,6 @@ Decoded inflate(std::string_view stored, char* into, std::size_t& size) {
       libdeflate_deflate_decompress(state.get(), stored.data(), stored.size(), into, size, &size);
   if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return Decoded::needs_room;
   return result == LIBDEFLATE_SUCCESS ? Decoded::done : Decoded::damaged;
-}
-
-Decoded unxz(std::string_view stored, char* into, std::size_t& size) {
-  std::uint64_t memory = largest_container_block;
-  std::size_t taken = 0;
-  const std::size_t room = std::exchange(size, 0);
-  const lzma_ret result =
-      lzma_stream_buffer_decode(&memory, 0, nullptr, reinterpret_cast<const std::uint8_t*>(stored.data()),
-                                &taken, stored.size(), reinterpret_cast<std::uint8_t*>(into), &size, room);
-  if (result == LZMA_BUF_ERROR) return Decoded::needs_room;
-  return result == LZMA_OK ? Decoded::done : Decoded::damaged;
 }
 
 Decoded unsnappy(std::string_view stored, char* into, std::size_t& size) {
@@ -97,15 +86,18 @@ class AvroFileReader final : public PieceReader {
 
   void choose_codec(const std::string& name, const Registry& registry) {
     if (name == "zstandard" || name == "bzip2") {
-      codec_ = registry.codec_type(Setting::of_text("codec", name == "bzip2" ? name : "zstd")).make({});
-      return;
+      codec_ = decompress_by(name == "bzip2" ? name : "zstd", registry);
+    } else if (name == "xz") {
+      codec_ = decompress_xz;
+    } else if (name == "deflate" || name == "snappy") {
+      decode_ = name == "deflate" ? inflate : unsnappy;
+    } else if (name != "null") {
+      throw Failure("its codec is none that Avro specifies");
     }
-    decode_ = name == "deflate" ? inflate : name == "snappy" ? unsnappy : name == "xz" ? unxz : nullptr;
-    if (decode_ == nullptr && name != "null") throw Failure("its codec is none that Avro specifies");
   }
 
   std::string_view decompress(std::string_view stored) {
-    if (codec_) decompress_block(*codec_, stored, raw_);
+    if (codec_) decompress_block(codec_, stored, raw_);
     if (decode_ == nullptr) return codec_ ? raw_.view() : stored;
     for (std::size_t room = std::max(raw_.capacity(), 4 * stored.size() + 1024);; room *= 2) {
       raw_.resize(0);
@@ -148,7 +140,7 @@ class AvroFileReader final : public PieceReader {
   const avro::Node* root_ = nullptr;
   std::string sync_;
   // At most one of these two is set.
-  std::shared_ptr<const Codec> codec_;
+  Decompress codec_;
   Decode decode_ = nullptr;
   Buffer raw_;
   ByteCursor block_{{}};

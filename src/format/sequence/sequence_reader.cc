@@ -68,7 +68,7 @@ class SequenceFileReader final : public PieceReader {
       const std::string_view name = take_sized();
       const auto* found = std::ranges::find(sequence::codecs, name, &sequence::HadoopCodec::java_class);
       if (found == sequence::codecs.end()) refuse_class(name);
-      codec_ = registry.codec_type(Setting::of_text("codec", std::string(found->name))).make({});
+      codec_ = decompress_by(found->name, registry);
     }
     for (std::uint64_t texts = 2 * std::uint64_t{file_.take_big_endian()}; texts > 0; --texts) take_sized();
     sync_ = file_.take(sync_marker_size);
@@ -126,13 +126,13 @@ class SequenceFileReader final : public PieceReader {
     const std::size_t key_length = file_.take_big_endian();
     ByteCursor record(file_.take(length));
     const std::string_view key = record.bytes(key_length);
-    if (codec_) decompress_block(*codec_, record.rest(), columns_[0]);
+    if (codec_) decompress_block(codec_, record.rest(), columns_[0]);
     print(key, codec_ ? columns_[0].view() : record.rest(), out);
   }
 
   void read_block(Buffer& out) {
     const std::size_t count = take_size();
-    for (Buffer& column : columns_) decompress_block(*codec_, take_sized(), column);
+    for (Buffer& column : columns_) decompress_block(codec_, take_sized(), column);
     ByteCursor key_lengths(columns_[0].view());
     ByteCursor keys(columns_[1].view());
     ByteCursor value_lengths(columns_[2].view());
@@ -157,7 +157,7 @@ class SequenceFileReader final : public PieceReader {
   Writable key_;
   Writable value_;
   bool in_blocks_;
-  std::shared_ptr<const Codec> codec_;
+  Decompress codec_;
   std::string sync_;
   std::array<Buffer, 4> columns_;
 };

@@ -72,6 +72,13 @@ public final class HadoopClient {
         return read(files, path, null);
       case "decode":
         return read(files, path, codecs.getCodec(path));
+      case "read-sequence":
+        return json(new SequenceFiles(configuration).read(path, Long.parseLong(request[2])));
+      case "write-sequence":
+        CompressionCodec codec = codecs.getCodecByName(request[3]);
+        int count = Integer.parseInt(request[4]);
+        new SequenceFiles(configuration).write(path, request[2], codec, count, request.length > 5);
+        return new byte[0];
       case "walk":
         return json(walk(files, path, "", new ArrayList<>()));
       case "stat":
