@@ -1,6 +1,6 @@
 include(CMakePackageConfigHelpers)
 
-# Always lib/, because the LZO plug-in is looked for in ../lib/outfall.
+# Always lib/, because the LZO plug-in and the Parquet module are looked for in ../lib/outfall.
 install(TARGETS outfall_program RUNTIME DESTINATION bin)
 install(TARGETS outfall_lzo LIBRARY DESTINATION lib/outfall)
 install(TARGETS outfall outfall_headers EXPORT OutfallTargets LIBRARY DESTINATION lib)

@@ -53,6 +53,21 @@ need_build_tools() {
     libyaml-cpp-dev libpugixml-dev libre2-dev libcctz-dev libcli11-dev libspdlog-dev libfmt-dev \
     nlohmann-json3-dev libsimdjson-dev libxxhash-dev libssl-dev \
     libcurl4-openssl-dev libarchive-dev liblzma-dev libicu-dev libhiredis-dev libmariadb-dev libpq-dev libsqlite3-dev
+  need_arrow
+}
+
+# Debian has no Arrow, so its libraries and headers come from Apache's own wheel. See cmake/Arrow.cmake.
+need_arrow() {
+  local wanted=scripts/requirements/arrow.txt folder=build/cache/arrow
+  if pkg-config --exists 'parquet >= 22' || cmp -s "$wanted" "$folder/arrow.txt"; then return; fi
+  need_packages unzip
+  need_pip
+  echo "Fetching Arrow" >&2
+  rm -rf "$folder"
+  build/venv/bin/pip download --quiet --no-deps --only-binary :all: --dest "$folder" --requirement "$wanted" >&2
+  unzip -q -d "$folder" "$folder"/*.whl 'pyarrow/include/*' 'pyarrow/libarrow.so.*' 'pyarrow/libparquet.so.*'
+  rm "$folder"/*.whl
+  cp "$wanted" "$folder"
 }
 
 need_test_libraries() {
@@ -100,13 +115,16 @@ need_servers() {
   need_unpacked "${unpacked[@]}"
 }
 
+need_pip() {
+  [[ -x build/venv/bin/pip ]] && return
+  python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+  python3 -m venv build/venv
+}
+
 # Puts build/venv on PATH, holding the packages of scripts/requirements/NAME.txt.
 need_python() {
   local wanted=scripts/requirements/$1.txt installed=build/venv/$1.txt
-  if [[ ! -x build/venv/bin/pip ]]; then
-    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
-    python3 -m venv build/venv
-  fi
+  need_pip
   if ! cmp -s "$wanted" "$installed"; then
     build/venv/bin/pip install --quiet --requirement "$wanted" >&2
     cp "$wanted" "$installed"

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "config/plugins.h"
+#include "format/file_readers.h"
 #include "store/ftp/remote_options.h"
 #include "store/store.h"
 
@@ -25,7 +26,7 @@ class Printer {
   void print_url(const Location& place) {
     const auto info = place.store->stat(place.path);
     if (!info) return report(fmt::format("{}: no such file or directory", place.url()));
-    info->directory ? print_directory(place, info->id) : print_file(place);
+    info->directory ? print_directory(place, info->id) : print_file(place, info->size);
   }
 
   Exit finish() {
@@ -42,19 +43,37 @@ class Printer {
     for (const FileInfo& entry : entries) {
       if (is_hidden(entry.name) || is_index(entry.name)) continue;
       const Location place{directory.store, directory / entry.name};
-      entry.directory ? print_directory(place, entry.id) : print_file(place);
+      entry.directory ? print_directory(place, entry.id) : print_file(place, entry.size);
     }
     ancestors_.erase(id);
   }
 
-  void print_file(const Location& file) {
+  // What it had to read of a plain file to know that is left in the buffer.
+  std::unique_ptr<Reader> open_records(const Location& file, std::uint64_t size) {
+    const StoredFile stored{size,
+                            [file](std::uint64_t offset) { return file.store->open(file.path, offset); }};
+    for (const FileReaderType& type : containers_) {
+      if (file.path.ends_with(type.extension)) return type.read(stored, registry_);
+    }
+    std::unique_ptr<Reader> reader = stored.open(0);
+    if (const CodecType* type = registry_.codec_of_file(file.path))
+      return codecs_.at(type)->decompress(std::move(reader));
+
+    std::string start(longest_magic, '\0');
+    std::size_t filled = 0;
+    for (std::size_t count = 1; count > 0 && filled < start.size(); filled += count)
+      count = reader->read(start.data() + filled, start.size() - filled);
+    start.resize(filled);
+    for (const FileReaderType& type : containers_) {
+      if (start.starts_with(type.magic)) return type.read(stored, registry_);
+    }
+    buffer_.append(start);
+    return reader;
+  }
+
+  void print_file(const Location& file, std::uint64_t size) {
     std::unique_ptr<Reader> reader;
-    bool more = attempt(file, [&] {
-      reader = file.store->open(file.path, 0);
-      if (const CodecType* type = registry_.codec_of_file(file.path)) {
-        reader = codecs_.at(type)->decompress(std::move(reader));
-      }
-    });
+    bool more = attempt(file, [&] { reader = open_records(file, size); });
     while (more) {
       if (buffer_.size() >= buffer_.capacity() / 2) flush();
       std::size_t count = 0;
@@ -72,8 +91,9 @@ class Printer {
     try {
       action();
       return true;
-    } catch (const Error& error) {
-      if (error.kind() == Error::Kind::unavailable) throw;
+    } catch (const std::runtime_error& error) {
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      if (ours != nullptr && ours->kind() == Error::Kind::unavailable) throw;
       const std::string_view cause = error.what();
       // A store names the file; a codec cannot.
       report(cause.find(place.path) == std::string_view::npos ? fmt::format("{}: {}", place.url(), cause)
@@ -100,6 +120,7 @@ class Printer {
 
   const Registry& registry_;
   std::map<const CodecType*, std::shared_ptr<const Codec>> codecs_;
+  const std::vector<FileReaderType> containers_ = file_readers();
   std::vector<std::string> index_endings_;
   std::set<std::string> ancestors_;
   Buffer buffer_;
@@ -121,18 +142,18 @@ Exit cat(const Arguments& arguments, Registry& registry) {
 }  // namespace
 
 Command cat_command() {
-  return {
-      .name = "cat",
-      .summary = "Print the records of published files or directories, in any codec",
-      .operands = {"URL..."},
-      .details =
-          "Directories are read to any depth in name order, without codec indexes and without the names "
-          "that Hadoop hides (those that start with . or _). A file's extension tells its codec. A damaged "
-          "file is named, the rest are printed, and the exit status is 1.",
-      .flags = {{"Options", {user_flag, ssh_option, tls_option, plugins_option}}},
-      .examples = {"outfall cat ./lake | head",
-                   "outfall cat hdfs://localhost:9000/logs/access/dt=2026-03-01 --user flume | wc -l"},
-      .run = cat};
+  return {.name = "cat",
+          .summary = "Print the records of published files or directories, in any format and codec",
+          .operands = {"URL..."},
+          .details =
+              "Directories are read to any depth in name order, without codec indexes and without the names "
+              "that Hadoop hides (those that start with . or _). A file's extension tells its codec. Parquet "
+              "and Avro are printed as JSON lines. A damaged file is named, the rest are printed, and the "
+              "exit status is 1.",
+          .flags = {{"Options", {user_flag, ssh_option, tls_option, plugins_option}}},
+          .examples = {"outfall cat ./lake | head",
+                       "outfall cat hdfs://localhost:9000/logs/access/dt=2026-03-01 --user flume | wc -l"},
+          .run = cat};
 }
 
 }  // namespace outfall::cli

@@ -44,6 +44,7 @@ Command land_command(const Registry& registry);
 Command run_command();
 Command check_command();
 Command cat_command();
+Command ddl_command();
 Command status_command();
 Command seek_command();
 Command reference_command();

@@ -11,8 +11,8 @@
 #include "outfall/policies.h"
 #include "schema/type.h"
 
-// Formats that frame and compress their own blocks. The sink collects each file's records in chunks of at most
-// about 512 KB, each of whole records, and gives those to the file's encoder.
+// Formats that frame and compress their own blocks. The sink collects each file's records in chunks of at
+// most about 512 KB, each of whole records, and gives those to the file's encoder.
 namespace outfall {
 
 // The sink's `codec` and `level`.
@@ -78,7 +78,8 @@ class GroupFormat : public ContainerFormat {
   };
 
   // As for a block format.
-  [[nodiscard]] virtual std::unique_ptr<GroupEncoder> begin_file(const FileStart& file, Means means) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<GroupEncoder> begin_file(const FileStart& file,
+                                                                 Means means) const = 0;
 };
 
 }  // namespace outfall

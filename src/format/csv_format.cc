@@ -1,5 +1,7 @@
 #include "format/csv_format.h"
 
+#include <fmt/core.h>
+
 namespace outfall {
 
 CsvFormat::CsvFormat(const Setting& options)
@@ -44,6 +46,34 @@ bool CsvFormat::write(const Tuple& tuple, Buffer& out) {
   }
   out.append("\r\n");
   return true;
+}
+
+TableClause CsvFormat::table(const Stream& input, const schema::Type& schema, Dialect dialect) const {
+  const std::string delimiter = sql_text({&delimiter_, 1});
+  if (dialect == Dialect::spark) {
+    // Unless null has a text of its own, Spark takes "" for null too.
+    return {
+        .columns = cell_columns(input, schema),
+        .storage = fmt::format(
+            R"(USING csv OPTIONS (sep {}, escape '"', multiLine 'true', lineSep '\r\n', nullValue '\000', header '{}'))",
+            delimiter, header_),
+        .by_position = true};
+  }
+  // Its escape character cannot be turned off, only made one that is not in the text.
+  TableClause clause{
+      .columns = cell_columns(input, {}),
+      .storage =
+          fmt::format("ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'\n"
+                      "WITH SERDEPROPERTIES ('separatorChar'={}, 'escapeChar'='\\000')\nSTORED AS TEXTFILE",
+                      delimiter),
+      .remarks = {"Hive reads each CSV field as a string, null as an empty one, and a row that holds a line "
+                  "break wrongly."},
+      .by_position = true};
+  if (header_) {
+    clause.properties = {"'skip.header.line.count'='1'"};
+    clause.remarks.emplace_back("Spark skips the header only with --dialect spark.");
+  }
+  return clause;
 }
 
 }  // namespace outfall

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "format/fields_format.h"
+#include "format/tabular.h"
 
 namespace outfall {
 
 // RFC 4180. Null is an empty field, and empty text is "".
-class CsvFormat final : public FieldsFormat {
+class CsvFormat final : public FieldsFormat, public Tabular {
  public:
   explicit CsvFormat(const Setting& options);
 
@@ -13,6 +14,8 @@ class CsvFormat final : public FieldsFormat {
   void write_header(const Stream& stream, Buffer& out) override;
   [[nodiscard]] std::string extension() const override { return ".csv"; }
   void check(std::span<const Stream* const> inputs) const override { check_same_columns(inputs); }
+  [[nodiscard]] TableClause table(const Stream& input, const schema::Type& schema,
+                                  Dialect dialect) const override;
 
  private:
   void write_field(std::string_view text, Buffer& out) const;

@@ -1,6 +1,6 @@
 #include "format/delimited_format.h"
 
-#include "outfall/error.h"
+#include "base/fail.h"
 
 namespace outfall {
 
@@ -58,6 +58,25 @@ bool DelimitedFormat::write(const Tuple& tuple, Buffer& out) {
     throw Failure("a field holds the record_delimiter, which cannot be escaped");
   }
   return true;
+}
+
+// Spark has no reader of its own for these escapes.
+TableClause DelimitedFormat::table(const Stream& input, const schema::Type& schema,
+                                   Dialect /*dialect*/) const {
+  if (record_delimiter_ != "\n" && record_delimiter_ != "\r\n")
+    fail(Error::Kind::usage, "Hive reads only records that end with a line break");
+  if (delimiter_.size() != 1)
+    fail(Error::Kind::usage, "Hive's text format takes only a delimiter of one byte");
+  // Hive takes a digit for the number of a byte.
+  const bool is_digit = delimiter_[0] >= '0' && delimiter_[0] <= '9';
+  TableClause clause{
+      .columns = cell_columns(input, schema),
+      .storage = fmt::format("ROW FORMAT DELIMITED FIELDS TERMINATED BY {}{}\nSTORED AS TEXTFILE",
+                             sql_text(is_digit ? std::to_string(delimiter_[0]) : delimiter_),
+                             escapes_ ? R"( ESCAPED BY '\\')" : ""),
+      .by_position = true};
+  if (escapes_) clause.properties = {"'serialization.escape.crlf'='true'"};
+  return clause;
 }
 
 }  // namespace outfall

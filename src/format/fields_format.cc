@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/fail.h"
+#include "format/tabular.h"
 
 namespace outfall {
 
@@ -36,6 +37,18 @@ void FieldsFormat::check_same_columns(std::span<const Stream* const> inputs) con
            inputs.front()->component, input->component);
     }
   }
+}
+
+std::vector<schema::Type> FieldsFormat::cell_columns(const Stream& stream, const schema::Type& schema) const {
+  std::vector<schema::Type> columns;
+  for (const std::string& name : names_in(stream)) {
+    const schema::Type column = as_text_has_it(column_of(schema, name));
+    // A cell may spell true in ways that readers do not know.
+    const bool is_text =
+        column.kind >= schema::Kind::list || (column.kind == schema::Kind::boolean && stream.cells);
+    columns.push_back(is_text ? column_of({}, name) : column);
+  }
+  return columns;
 }
 
 std::vector<FieldsFormat::Column> FieldsFormat::find_columns(const Stream& stream) const {

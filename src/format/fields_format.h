@@ -7,6 +7,7 @@
 
 #include "outfall/options.h"
 #include "outfall/policies.h"
+#include "schema/type.h"
 
 namespace outfall {
 
@@ -29,6 +30,10 @@ class FieldsFormat : public RecordFormat {
   }
   // For formats whose readers go by position: a usage Error unless each record gets the same columns.
   void check_same_columns(std::span<const Stream* const> inputs) const;
+  // For such formats: the columns of a table, which are strings unless the schema makes them numbers or
+  // dates.
+  [[nodiscard]] std::vector<schema::Type> cell_columns(const Stream& stream,
+                                                       const schema::Type& schema) const;
 
   const std::vector<Column>& columns_of(const Stream& stream) {
     if (&stream != stream_) [[unlikely]] {

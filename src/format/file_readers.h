@@ -10,6 +10,8 @@
 
 namespace outfall {
 
+inline constexpr std::size_t longest_magic = 8;
+
 struct StoredFile {
   std::uint64_t size = 0;  // As listed, which may be short of the end of a file that is still open.
   std::function<std::unique_ptr<Reader>(std::uint64_t offset)> open;
@@ -18,7 +20,7 @@ struct StoredFile {
 // How `outfall cat` prints the files of a container format, which it knows by their extension or first bytes.
 struct FileReaderType {
   std::string_view extension;
-  std::string_view magic;  // At most 8 bytes.
+  std::string_view magic;
   // Gives the records as lines. A damaged file is an Error or a Failure, never a short result.
   std::unique_ptr<Reader> (*read)(const StoredFile& file, const Registry& registry);
   // Each record is one line, and the file is read once, from its start. So the files spout can read it too.

@@ -6,6 +6,7 @@
 #include "format/file_readers.h"
 #include "format/json_format.h"
 #include "format/lines.h"
+#include "format/parquet_format.h"
 #include "format/sequence/sequence_format.h"
 
 namespace outfall {
@@ -31,12 +32,14 @@ void register_formats(Registry& registry) {
        {.name = "header", .fallback = "false", .help = "Start each file with the names of the fields"}},
       "CSV as in RFC 4180");
   registry.add_format<JsonFormat>("json", {fields}, "One JSON object on each line");
+  registry.add_format<ParquetFormat>("parquet", {}, "Parquet files, with the sink's schema");
   registry.add_format<AvroFormat>("avro", {}, "Avro container files, with the sink's schema");
   registry.add_format<SequenceFormat>("sequence", SequenceFormat::declare(), "Hadoop's SequenceFiles");
 }
 
 std::vector<FileReaderType> file_readers() {
   return {
+      parquet_file_reader(),
       {".avro", avro_magic, read_avro_file, true},
       {".seq", sequence::magic, read_sequence_file},
   };

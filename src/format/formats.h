@@ -4,7 +4,7 @@
 
 namespace outfall {
 
-// Adds `lines`, `delimited`, `csv` and `json`.
+// Adds the built-in formats.
 void register_formats(Registry& registry);
 
 }  // namespace outfall

@@ -39,4 +39,18 @@ bool JsonFormat::write(const Tuple& tuple, Buffer& out) {
   return true;
 }
 
+TableClause JsonFormat::table(const Stream& input, const schema::Type& schema, Dialect dialect) const {
+  const schema::Type typed = as_text_has_it(schema);
+  TableClause clause{.storage = "USING json"};
+  if (takes_whole_record(input)) {
+    clause.columns = typed.children;
+  } else {
+    for (const std::string& name : names_in(input)) clause.columns.push_back(column_of(typed, name));
+  }
+  if (dialect == Dialect::spark) return clause;
+  clause.storage = "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\nSTORED AS TEXTFILE";
+  clause.remarks = {"This needs hive-hcatalog-core, which Spark lacks; for Spark, use --dialect spark."};
+  return clause;
+}
+
 }  // namespace outfall

@@ -85,4 +85,17 @@ bool LinesFormat::write_with_breaks(const Tuple& tuple, std::string_view bytes, 
   return true;
 }
 
+TableClause LinesFormat::table(const Stream& /*input*/, const schema::Type& /*schema*/,
+                               Dialect dialect) const {
+  // The one column takes the whole line, and no line is null.
+  constexpr const char* whole_lines =
+      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'\n"
+      "WITH SERDEPROPERTIES ('serialization.last.column.takes.rest'='true', "
+      "'serialization.null.format'='\\n')\n"
+      "STORED AS TEXTFILE";
+  return {.columns = {column_of({}, value_.name())},
+          .storage = dialect == Dialect::spark ? "USING text" : whole_lines,
+          .by_position = true};
+}
+
 }  // namespace outfall

@@ -25,4 +25,12 @@ schema::Type column_of(const schema::Type& schema, const std::string& name) {
   return found != schema.children.end() ? *found : schema::Type{.kind = schema::Kind::string, .name = name};
 }
 
+schema::Type as_text_has_it(schema::Type type) {
+  using schema::Kind;
+  if (type.kind == Kind::timestamp || type.kind == Kind::datetime || type.kind == Kind::binary)
+    type.kind = Kind::string;
+  for (schema::Type& child : type.children) child = as_text_has_it(child);
+  return type;
+}
+
 }  // namespace outfall

@@ -39,15 +39,15 @@ std::string legal(std::string_view name, bool at_top, bool identifiers) {
     const bool ascii = (c & 0x80) == 0;
     const bool in_word = ascii ? std::isalnum(c) != 0 || c == '_' : !identifiers;
     // Inside a struct a name is part of a type's text, where Hive knows no quotes.
-    const bool quotable =
-        at_top && !identifiers && c >= ' ' && std::string_view(".:,;`$\\\x7f").find(c) == std::string_view::npos;
+    const bool quotable = at_top && !identifiers && c >= ' ' &&
+                          std::string_view(".:,;`$\\\x7f").find(c) == std::string_view::npos;
     if (in_word || quotable) {
       result += c;
     } else if (!is_continuation(c)) {
       result += '_';
     }
   }
-  if (result.empty() || (identifiers && std::isdigit(result[0]) != 0)) result.insert(0, "_");
+  if (result.empty() || (identifiers && std::isdigit(result[0]) != 0)) result.insert(result.begin(), '_');
   return result;
 }
 
@@ -61,7 +61,8 @@ void rename_fields(Type& type, const NameRules& rules, const std::string& path,
     if (type.kind != Kind::structure) return rename_fields(child, rules, path, renamed);
     const std::string wanted = legal(child.name, path.empty(), rules.identifiers);
     std::string name = wanted;
-    for (int number = 2; !taken.insert(folded(name)).second; ++number) name = fmt::format("{}_{}", wanted, number);
+    for (int number = 2; !taken.insert(folded(name)).second; ++number)
+      name = fmt::format("{}_{}", wanted, number);
     if (name != child.name) {
       renamed.push_back(fmt::format("'{0}{1}' ({2}) is in the column '{0}{3}'", path, child.name,
                                     child.kind == Kind::structure ? "struct" : to_text(child), name));

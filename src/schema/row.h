@@ -32,7 +32,8 @@ struct Cell {
   [[nodiscard]] std::span<const Cell> items() const { return {cells, size}; }
 };
 
-// A value starts with a varint of its field's id (zero in a list or a map) and, in the lowest bits, one of these.
+// A value starts with a varint of its field's id (zero in a list or a map) and, in the lowest bits, one of
+// these.
 enum class Tag : std::uint8_t {
   null,  // With no id, it also ends a struct, and a row.
   integer,

@@ -19,7 +19,9 @@ std::string shown(std::string_view text) {
   return fmt::format("{}{}", text.substr(0, size), size < text.size() ? "..." : "");
 }
 
-bool has_fraction(std::string_view number) { return number.find_first_not_of("-0123456789") != std::string_view::npos; }
+bool has_fraction(std::string_view number) {
+  return number.find_first_not_of("-0123456789") != std::string_view::npos;
+}
 
 bool is_real(const Shape& shape) { return shape.kind == Kind::float32 || shape.kind == Kind::float64; }
 
@@ -119,7 +121,8 @@ void ScalarWriter::string(std::string_view text, Shape& shape) {
       break;
     default:
       // JSON has no numbers for these.
-      if (is_real(shape) && (text == "NaN" || text == "Infinity" || text == "-Infinity") && parsed(text, shape))
+      if (is_real(shape) && (text == "NaN" || text == "Infinity" || text == "-Infinity") &&
+          parsed(text, shape))
         return;
   }
   refuse(fmt::format("the string '{}'", shown(text)), shape);

@@ -207,9 +207,9 @@ bool read_base64(std::string_view text, Buffer& out) {
   const std::size_t padding = text.size() - std::min(text.find('='), text.size());
   if (text.size() % 4 != 0 || padding > 2 || (padding > 0 && !text.ends_with('='))) return false;
   const std::size_t size = text.size() / 4 * 3;
-  const int decoded = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.room(size + 1)),
-                                      reinterpret_cast<const unsigned char*>(text.data()),
-                                      static_cast<int>(text.size()));
+  const int decoded =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.room(size + 1)),
+                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
   if (decoded != static_cast<int>(size)) return false;
   out.resize(out.size() + size - padding);
   return true;
@@ -235,8 +235,8 @@ void append_date(std::int64_t days, Buffer& out) { out.append('"' + show_date(da
 void append_time(std::int64_t count, std::int64_t per_second, bool instant, Buffer& out) {
   std::int64_t seconds = take_whole(count, per_second);
   const std::int64_t days = take_whole(seconds, seconds_per_day);
-  out.append(
-      fmt::format("\"{}T{:02}:{:02}:{:02}", show_date(days), seconds / 3600, seconds / 60 % 60, seconds % 60));
+  out.append(fmt::format("\"{}T{:02}:{:02}:{:02}", show_date(days), seconds / 3600, seconds / 60 % 60,
+                         seconds % 60));
   if (count != 0) {
     std::string fraction = std::to_string(per_second + count);
     while (fraction.ends_with("000")) fraction.resize(fraction.size() - 3);
@@ -248,9 +248,9 @@ void append_time(std::int64_t count, std::int64_t per_second, bool instant, Buff
 
 void append_base64(std::string_view bytes, Buffer& out) {
   out.push_back('"');
-  const int size = EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.room(bytes.size() / 3 * 4 + 5)),
-                                   reinterpret_cast<const unsigned char*>(bytes.data()),
-                                   static_cast<int>(bytes.size()));
+  const int size =
+      EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.room(bytes.size() / 3 * 4 + 5)),
+                      reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
   out.resize(out.size() + size);
   out.push_back('"');
 }

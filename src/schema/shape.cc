@@ -10,7 +10,9 @@ namespace {
 using Source = Draft::Source;
 
 // Shorter names first, which settles most comparisons.
-bool precedes(std::string_view a, std::string_view b) { return a.size() != b.size() ? a.size() < b.size() : a < b; }
+bool precedes(std::string_view a, std::string_view b) {
+  return a.size() != b.size() ? a.size() < b.size() : a < b;
+}
 
 // Whether a column can serve a field of that type. The fields of structs are matched one by one.
 bool serves(const Shape& column, const Type& type, Source source) {
@@ -25,7 +27,8 @@ bool serves(const Shape& column, const Type& type, Source source) {
     return true;
   if (column.kind != type.kind) return false;
   if (type.kind == Kind::decimal)
-    return lenient ? type.scale <= column.scale : type.precision == column.precision && type.scale == column.scale;
+    return lenient ? type.scale <= column.scale
+                   : type.precision == column.precision && type.scale == column.scale;
   return (type.kind != Kind::list && type.kind != Kind::map) ||
          serves(column.children[0], type.children[0], source);
 }
@@ -86,9 +89,11 @@ Shape& Shape::add_field(std::string_view field, std::uint32_t field_id) {
   const auto name_at = [&](std::uint32_t place) -> std::string_view { return children[place].name; };
   by_name.insert(std::ranges::upper_bound(by_name, field, precedes, name_at),
                  static_cast<std::uint32_t>(children.size()));
-  const auto needs_escape = [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\'; };
-  return children.emplace_back(
-      Shape{.name = std::string(field), .id = field_id, .plain_name = std::ranges::none_of(field, needs_escape)});
+  const auto needs_escape = [](char c) {
+    return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\';
+  };
+  return children.emplace_back(Shape{
+      .name = std::string(field), .id = field_id, .plain_name = std::ranges::none_of(field, needs_escape)});
 }
 
 void Shape::become(Kind new_kind, int new_precision, int new_scale) {

@@ -36,7 +36,8 @@ void Table::adopt(Draft draft) {
   if (draft.root.type() != draft_.root.type()) ++version_;
   draft_ = std::move(draft);
   draft_.root.measure();
-  if (!form_ || form_->extra == Extra::add) form_ = std::make_shared<Form>(Form{draft_.root, Extra::add, version_});
+  if (!form_ || form_->extra == Extra::add)
+    form_ = std::make_shared<Form>(Form{draft_.root, Extra::add, version_});
 }
 
 std::shared_ptr<Form> Table::form() {
@@ -70,8 +71,9 @@ Table::Columns Table::settle() {
   // No reader takes a file with no columns.
   const Type blank{.children = {{.kind = Kind::string, .name = "_empty"}}};
   std::vector<std::string> renamed;
-  settled_ = {std::make_shared<Type>(with_column_names(draft_.root.type().value_or(blank), options_.names, renamed)),
-              version_};
+  settled_ = {
+      std::make_shared<Type>(with_column_names(draft_.root.type().value_or(blank), options_.names, renamed)),
+      version_};
   for (const std::string& sentence : renamed) log::warn_once(sentence);
   return settled_;
 }

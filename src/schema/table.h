@@ -29,9 +29,9 @@ struct Form {
   std::uint64_t version = 0;
 };
 
-// The schema of one directory's files, which the tasks of a run share. It only ever gains columns. New ones are
-// provisional until a file needs its header, and are then agreed with all workers through the ledger. Safe on
-// any thread.
+// The schema of one directory's files, which the tasks of a run share. It only ever gains columns. New ones
+// are provisional until a file needs its header, and are then agreed with all workers through the ledger.
+// Safe on any thread.
 class Table {
  public:
   struct Columns {
@@ -45,8 +45,8 @@ class Table {
   [[nodiscard]] bool is_given() const { return options_.given.has_value(); }
   // For records that declare no type.
   [[nodiscard]] std::shared_ptr<Form> form();
-  // Lets `change` widen a copy of the draft. Unless it throws, that becomes the draft. Returns the form of the
-  // shape that `change` returned, or else of the whole.
+  // Lets `change` widen a copy of the draft. Unless it throws, that becomes the draft. Returns the form of
+  // the shape that `change` returned, or else of the whole.
   std::shared_ptr<Form> widen(const std::function<std::optional<Shape>(Draft&)>& change);
   // What a new file gets. A `superseded` Error if another worker has inferred another type for a field.
   [[nodiscard]] Columns settle();

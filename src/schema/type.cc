@@ -19,15 +19,32 @@ struct KindName {
 
 // The first name of each kind is its own, and they stand in the order of the kinds.
 constexpr auto kind_names = std::to_array<KindName>({
-    {"boolean", Kind::boolean},  {"int", Kind::int32},        {"long", Kind::int64},
-    {"float", Kind::float32},    {"double", Kind::float64},   {"string", Kind::string},
-    {"binary", Kind::binary},    {"json", Kind::json},        {"decimal", Kind::decimal},
-    {"date", Kind::date},        {"timestamp", Kind::timestamp}, {"datetime", Kind::datetime},
-    {"list", Kind::list},        {"map", Kind::map},          {"struct", Kind::structure},
-    {"bool", Kind::boolean},     {"integer", Kind::int32},    {"tinyint", Kind::int32},
-    {"smallint", Kind::int32},   {"bigint", Kind::int64},     {"varchar", Kind::string},
-    {"char", Kind::string},      {"bytes", Kind::binary},     {"numeric", Kind::decimal},
-    {"timestamp_ntz", Kind::datetime}, {"array", Kind::list},
+    {"boolean", Kind::boolean},
+    {"int", Kind::int32},
+    {"long", Kind::int64},
+    {"float", Kind::float32},
+    {"double", Kind::float64},
+    {"string", Kind::string},
+    {"binary", Kind::binary},
+    {"json", Kind::json},
+    {"decimal", Kind::decimal},
+    {"date", Kind::date},
+    {"timestamp", Kind::timestamp},
+    {"datetime", Kind::datetime},
+    {"list", Kind::list},
+    {"map", Kind::map},
+    {"struct", Kind::structure},
+    {"bool", Kind::boolean},
+    {"integer", Kind::int32},
+    {"tinyint", Kind::int32},
+    {"smallint", Kind::int32},
+    {"bigint", Kind::int64},
+    {"varchar", Kind::string},
+    {"char", Kind::string},
+    {"bytes", Kind::binary},
+    {"numeric", Kind::decimal},
+    {"timestamp_ntz", Kind::datetime},
+    {"array", Kind::list},
 });
 
 bool is_word_character(char c) {
@@ -59,7 +76,8 @@ class TypeParser {
         if (kind() != Kind::string) throw Failure("a map's keys must be strings");
         expect(',');
       }
-      result.kind == Kind::structure ? read_fields(result, depth) : result.children.push_back(type(depth + 1));
+      result.kind == Kind::structure ? read_fields(result, depth)
+                                     : result.children.push_back(type(depth + 1));
       expect('>');
     }
     return result;
@@ -82,8 +100,8 @@ class TypeParser {
     if (take(',')) decimal.scale = number();
     expect(')');
     if (decimal.precision < 1 || decimal.precision > most_digits || decimal.scale > decimal.precision) {
-      throw Failure(fmt::format("a decimal has 1 to {} digits, and no more than those after the point",
-                                most_digits));
+      throw Failure(
+          fmt::format("a decimal has 1 to {} digits, and no more than those after the point", most_digits));
     }
   }
 
@@ -158,7 +176,8 @@ void append_type(const Type& type, std::string_view sql_datetime, std::string& o
   for (const Type& child : type.children) {
     if (&child != type.children.data()) out += ',';
     if (type.kind == Kind::structure) {
-      const bool bare = sql_datetime.empty() && !child.name.empty() && std::ranges::all_of(child.name, is_word_character);
+      const bool bare =
+          sql_datetime.empty() && !child.name.empty() && std::ranges::all_of(child.name, is_word_character);
       out += (bare ? child.name : backquoted(child.name)) + ':';
     }
     append_type(child, sql_datetime, out);

@@ -42,8 +42,8 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
-// From "struct<id:long,tags:list<string>>", in any letter case, also with Hive's names. A Failure says what is
-// wrong with it.
+// From "struct<id:long,tags:list<string>>", in any letter case, also with Hive's names. A Failure says what
+// is wrong with it.
 [[nodiscard]] Type parse_type(std::string_view text);
 [[nodiscard]] std::string to_text(const Type& type);
 // With Hive's names for the types, that name for a datetime, and each field's name in backquotes.

@@ -107,7 +107,8 @@ void FilePipeline::write_to_container(Buffer raw, std::shared_ptr<Spill> spill) 
     return std::vector<Output>();
   };
   Step& step = push({.action = append, .bytes = std::move(raw), .ready = !encodes});
-  if (encodes) backlog_.post(backlog_.compressing, [self = shared_from_this(), &step] { self->compress(step); });
+  if (encodes)
+    backlog_.post(backlog_.compressing, [self = shared_from_this(), &step] { self->compress(step); });
 }
 
 void FilePipeline::write(Buffer raw, std::shared_ptr<Spill> spill) {

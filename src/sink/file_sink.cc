@@ -42,6 +42,7 @@ class FileSink final : public Operator {
       schema::check_stream(*input, options_.table);
     }
     format().sample().check(inputs);
+    first_input_ = *inputs.front();
     return {};
   }
 
@@ -56,6 +57,10 @@ class FileSink final : public Operator {
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
     std::call_once(sharing_, [&] { shared_.emplace(context.info().count); });
     return std::make_unique<SinkTask>(options_, format(), context, destination_, *shared_);
+  }
+
+  [[nodiscard]] FileSinkView view() const {
+    return {options_, format().name(), format().sample(), first_input_};
   }
 
  private:
@@ -73,13 +78,20 @@ class FileSink final : public Operator {
   }
 
   const SinkOptions options_;
-  mutable bool raw_input_ = true;  // Learnt in `streams`, which comes before any task.
+  // Learnt in `streams`, which comes before any task.
+  mutable bool raw_input_ = true;
+  mutable Stream first_input_;
   FileDestination destination_;
   std::once_flag sharing_;
   std::optional<SharedWork> shared_;
 };
 
 }  // namespace
+
+std::optional<FileSinkView> view_file_sink(const Operator& bolt) {
+  const auto* sink = dynamic_cast<const FileSink*>(&bolt);
+  return sink != nullptr ? std::optional(sink->view()) : std::nullopt;
+}
 
 void register_file_sink(Registry& registry) {
   register_formats(registry);

@@ -38,7 +38,8 @@ OpenFiles::OpenFiles(const SinkOptions& options, BoltContext& context, const Fil
       young_bytes_(options.takes_rows() ? std::min(settling_bytes, buffer_memory_ / 2) : 0),
       area_(destination, context.run(), context.info().component, options.codec.get()),
       // One for the file that streams, and one for a file that catches up.
-      containers_{options.container, context.info().memory / 16 * 5, std::max(1, core_count() / context.info().count), shared.catching_up},
+      containers_{options.container, context.info().memory / 16 * 5,
+                  std::max(1, core_count() / context.info().count), shared.catching_up},
       backlog_(shared.compressing, shared.writing, backlog_memory(context.info().memory)) {}
 
 OpenFile* OpenFiles::find(std::string_view partition) {
@@ -88,7 +89,8 @@ void OpenFiles::relieve(OpenFile& file) {
   std::vector<OpenFile*> by_size;
   by_size.reserve(files_.size());
   for (const auto& [partition, other] : files_) by_size.push_back(other.get());
-  std::ranges::sort(by_size, std::greater(), [](const OpenFile* other) { return other->held_bytes + other->chunk.capacity(); });
+  std::ranges::sort(by_size, std::greater(),
+                    [](const OpenFile* other) { return other->held_bytes + other->chunk.capacity(); });
   for (auto next = by_size.begin(); next != by_size.end() && buffered_ > buffer_memory_ / 4 * 3; ++next) {
     send_chunk(**next, true);
   }

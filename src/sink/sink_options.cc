@@ -74,15 +74,18 @@ std::vector<Option> SinkOptions::declare() {
        .required = true},
       {.name = "user", .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login"},
       {"format", Shape::map, "",
-       "How a record is written: lines, delimited, csv, json, parquet, avro, sequence, or {type: NAME, ...}; by default lines for raw "
+       "How a record is written: lines, delimited, csv, json, parquet, avro, sequence, or {type: NAME, ...}; "
+       "by default lines for raw "
        "records and json for parsed ones"},
       {"schema", Shape::map, "",
-       "The fields and their types, as in {id: long, tags: list<string>}; by default parquet and avro take them "
+       "The fields and their types, as in {id: long, tags: list<string>}; by default parquet and avro take "
+       "them "
        "from the source, or infer them"},
       {.name = "extra_fields", .help = "For a field that `schema` lacks: reject (the default), drop or add"},
       {"newlines", Shape::text, "escape",
        "For lines: escape writes a line break inside a record as \\n or \\r; keep leaves it"},
-      {"codec", Shape::text, "", "none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo or lzop; by default none, and snappy for parquet"},
+      {"codec", Shape::text, "",
+       "none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo or lzop; by default none, and snappy for parquet"},
       {.name = "level", .help = "The codec's compression level; by default a fast one"},
       {"partition", Shape::text, "none",
        "none, day, hour, or a template of fields and time escapes such as {topic}/%Y/%m"},
@@ -131,8 +134,9 @@ SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
   }
   choose_schema(options);
   if (sync && writes_groups()) {
-    options["sync"].refuse(fmt::format(
-        "a {} file cannot be read until it is closed; shorten `rotate.every`, or choose avro", format->name()));
+    options["sync"].refuse(
+        fmt::format("a {} file cannot be read until it is closed; shorten `rotate.every`, or choose avro",
+                    format->name()));
   }
   if (sync && !files_can_outlive_commits()) {
     options["sync"].refuse(

@@ -8,8 +8,8 @@
 #include "format/container.h"
 #include "schema/table.h"
 #include "sink/actions.h"
-#include "sink/table_layout.h"
 #include "sink/record_time.h"
+#include "sink/table_layout.h"
 #include "store/store.h"
 
 namespace outfall {
@@ -25,7 +25,9 @@ struct SinkOptions {
   [[nodiscard]] static std::vector<Option> declare();
 
   // Whether a file is whole after each chunk, so that a commit can cover part of it.
-  [[nodiscard]] bool files_can_outlive_commits() const { return !writes_groups() && (!codec || codec->trailer().empty()); }
+  [[nodiscard]] bool files_can_outlive_commits() const {
+    return !writes_groups() && (!codec || codec->trailer().empty());
+  }
   [[nodiscard]] bool takes_rows() const { return container != nullptr && container->takes_rows(); }
   [[nodiscard]] bool writes_groups() const { return dynamic_cast<const GroupFormat*>(container) != nullptr; }
   // The codec that readers would pick for a file of that name, unless that is none or the sink's own.

@@ -63,7 +63,8 @@ SinkTask::Appended SinkTask::append_row(const Tuple& tuple, OpenFile& file) {
     context_.count("tombstones skipped", 1);
     return Appended::no;
   }
-  return tables_->write(tuple, *file.table, file.chunk) <= file.schema_version ? Appended::yes : Appended::too_wide;
+  return tables_->write(tuple, *file.table, file.chunk) <= file.schema_version ? Appended::yes
+                                                                               : Appended::too_wide;
 }
 
 inline SinkTask::Appended SinkTask::append(const Tuple& tuple, OpenFile& file) try {

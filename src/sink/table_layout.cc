@@ -20,7 +20,8 @@ bool names_table(const TableLayout::Level& level) {
 
 TableLayout::TableLayout(const PathTemplate& path) {
   std::string text = path.texts[0];
-  for (std::size_t i = 0; i < path.variables.size(); ++i) text += '{' + path.variables[i] + '}' + path.texts[i + 1];
+  for (std::size_t i = 0; i < path.variables.size(); ++i)
+    text += '{' + path.variables[i] + '}' + path.texts[i + 1];
   for (const std::string& name : split(text, '/')) {
     const std::size_t equals = name.find_first_of("={%");
     const bool has_key = equals != std::string::npos && equals > 0 && name[equals] == '=';
