@@ -18,7 +18,7 @@ struct StoredMarker {
 };
 
 [[nodiscard]] std::string marker_key(const MarkerOwner& owner);
-[[nodiscard]] TopicAdmin::NewTopic new_marker_topic(const std::string& name);
+[[nodiscard]] TopicAdmin::NewTopic new_marker_topic(const std::string& name, TopicAdmin& admin);
 void send_marker(const std::string& topic, const std::string& key, const StoredMarker& stored,
                  Producer& producer);
 

@@ -50,7 +50,7 @@ void KafkaTarget::check() {
   warn_of_weak_logins(options_.cluster);
   guard([&] {
     TopicAdmin& admin = connections().admin;
-    if (!check_marker_topic()) admin.try_creating(new_marker_topic(options_.marker_topic));
+    if (!check_marker_topic()) admin.try_creating(new_marker_topic(options_.marker_topic, admin));
     if (options_.topic.variables.empty() && !admin.exists(options_.topic_text)) {
       if (!options_.create_topics) {
         fail(Error::Kind::failed, "topic '{}' does not exist in Kafka at {}, and `create_topics` is off",
@@ -82,7 +82,8 @@ std::unique_ptr<Transaction> KafkaTarget::begin(const MarkerOwner& owner) {
   if (std::exchange(key_, marker_key(owner)) != key_) producer_.reset();
   if (!producer_) {
     guard([&] {
-      if (!check_marker_topic()) connections().admin.create(new_marker_topic(options_.marker_topic));
+      TopicAdmin& admin = connections().admin;
+      if (!check_marker_topic()) admin.create(new_marker_topic(options_.marker_topic, admin));
       if (std::exchange(fenced_, false)) wait_for_winner();
       fence();
       stored_ = connections().markers.read(key_);

@@ -87,7 +87,8 @@ TopicRules TopicAdmin::rules(const std::string& topic) {
 void TopicAdmin::ask_to_create(const NewTopic& topic, bool only_validate) {
   const std::string doing = fmt::format("create topic '{}' in", topic.name);
   const Event reply = ask(RD_KAFKA_ADMIN_OP_CREATETOPICS, doing, [&](auto* options, auto* replies) {
-    rd_kafka_NewTopic_t* asked = rd_kafka_NewTopic_new(topic.name.c_str(), topic.partitions, -1, nullptr, 0);
+    rd_kafka_NewTopic_t* asked =
+        rd_kafka_NewTopic_new(topic.name.c_str(), topic.partitions, topic.replicas, nullptr, 0);
     for (const auto& [name, value] : topic.settings)
       rd_kafka_NewTopic_set_config(asked, name.c_str(), value.c_str());
     rd_kafka_AdminOptions_set_validate_only(options, only_validate ? 1 : 0, nullptr, 0);

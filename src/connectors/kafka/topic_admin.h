@@ -22,7 +22,8 @@ class TopicAdmin {
  public:
   struct NewTopic {
     std::string name;
-    int partitions = -1;  // The broker's default.
+    int partitions = -1;  // For these two, that is the broker's default.
+    int replicas = -1;
     Properties settings;
   };
 
