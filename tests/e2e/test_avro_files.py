@@ -41,7 +41,7 @@ def test_codecs(outfall, tmp_path, local_lake, codec):
 
     [file] = avro_files(local_lake)
     assert (file.codec, list(file)) == (CODECS[codec], records)
-    assert [name.split(".", 1)[1] for name in local_lake.files()] == ["avro"]
+    assert [name.rsplit(".", 1)[1] for name in local_lake.files()] == ["avro"]
     assert cat(outfall, local_lake) == records
 
 
@@ -176,3 +176,20 @@ def test_damaged_files_are_named(outfall, tmp_path, codec):
     run = outfall.run("land", damaged / f"cut{max(cuts)}.avro", "out", expect=1)
     assert "cut off" in run.stderr
     assert landed(tmp_path / "out") == []
+
+
+@pytest.mark.parametrize(
+    ("form", "dialect", "words"),
+    [
+        ("avro", "hive", ["`price` decimal(9,2)", "STORED AS AVRO"]),
+        ("avro", "spark", ["`price` decimal(9,2)", "USING avro"]),
+        ("sequence", "hive", ["`value` string", "STORED AS SEQUENCEFILE"]),
+    ],
+)
+def test_ddl(outfall, tmp_path, form, dialect, words):
+    spout = {"type": "files", "url": tmp_path, "parse": "json"}
+    sink = {"type": "files", "input": "in", "url": "lake", "format": form}
+    sink |= {"schema": {"price": "decimal(9,2)"}} if form == "avro" else {}
+    topology = outfall.topology(spouts={"in": spout}, bolts={"lake": sink})
+    statement = outfall.run("ddl", topology, "--dialect", dialect).stdout.decode()
+    assert all(word in statement for word in words), statement

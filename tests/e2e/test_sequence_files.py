@@ -45,7 +45,7 @@ def test_binary_records_survive(outfall, topic, local_lake, codec, compression):
     kind = ("LongWritable", "BytesWritable", compression.upper())
     assert read(local_lake) == ({kind}, list(enumerate(records, 1)))
     assert "tombstones skipped: 1" in run.stderr
-    assert [name.split(".", 1)[1] for name in local_lake.files()] == ["seq"]
+    assert [name.rsplit(".", 1)[1] for name in local_lake.files()] == ["seq"]
     assert outfall.run("cat", local_lake).stdout == as_lines(records)
 
 
