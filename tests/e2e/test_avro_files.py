@@ -181,15 +181,15 @@ def test_damaged_files_are_named(outfall, tmp_path, codec):
 @pytest.mark.parametrize(
     ("form", "dialect", "words"),
     [
-        ("avro", "hive", ["`price` decimal(9,2)", "STORED AS AVRO"]),
-        ("avro", "spark", ["`price` decimal(9,2)", "USING avro"]),
+        ("avro", "hive", ["`price` decimal(9,2)", "`at` bigint", "STORED AS AVRO"]),
+        ("avro", "spark", ["`price` decimal(9,2)", "`at` timestamp", "USING avro"]),
         ("sequence", "hive", ["`value` string", "STORED AS SEQUENCEFILE"]),
     ],
 )
 def test_ddl(outfall, tmp_path, form, dialect, words):
     spout = {"type": "files", "url": tmp_path, "parse": "json"}
     sink = {"type": "files", "input": "in", "url": "lake", "format": form}
-    sink |= {"schema": {"price": "decimal(9,2)"}} if form == "avro" else {}
+    sink |= {"schema": {"price": "decimal(9,2)", "at": "timestamp"}} if form == "avro" else {}
     topology = outfall.topology(spouts={"in": spout}, bolts={"lake": sink})
     statement = outfall.run("ddl", topology, "--dialect", dialect).stdout.decode()
     assert all(word in statement for word in words), statement

@@ -150,9 +150,11 @@ class AvroEncoder final : public BlockEncoder {
   const std::string sync_ = new_sync_marker();
 };
 
-bool has_time(const Type& type) {
-  return type.kind == Kind::timestamp || type.kind == Kind::datetime ||
-         std::ranges::any_of(type.children, has_time);
+// Hive would take microseconds for milliseconds.
+Type with_times_as_numbers(Type type) {
+  if (type.kind == Kind::timestamp || type.kind == Kind::datetime) type.kind = Kind::int64;
+  for (Type& child : type.children) child = with_times_as_numbers(std::move(child));
+  return type;
 }
 
 }  // namespace
@@ -168,8 +170,10 @@ std::unique_ptr<BlockEncoder> AvroFormat::begin_file(const FileStart& file) cons
 
 TableClause AvroFormat::table(const Stream& /*input*/, const Type& schema, Dialect dialect) const {
   if (dialect == Dialect::spark) return {.columns = schema.children, .storage = "USING avro"};
-  TableClause table{schema.children, "STORED AS AVRO"};
-  if (has_time(schema)) table.remarks.emplace_back("Times are in microseconds.");
+  TableClause table{with_times_as_numbers(schema).children, "STORED AS AVRO"};
+  if (table.columns != schema.children)
+    table.remarks = {
+        "Times are bigint microseconds since 1970, as Hive reads only Avro's milliseconds as times."};
   return table;
 }
 

@@ -229,6 +229,7 @@ TableClause SequenceFormat::table(const Stream& input, const schema::Type& /*sch
   TableClause table{{{.kind = schema::Kind::string, .name = value_.name()}},
                     "STORED AS SEQUENCEFILE",
                     {"'serialization.last.column.takes.rest'='true'"}};
+  table.by_position = true;
   if (is_json(input)) table.remarks.emplace_back("Each value is a JSON object, for get_json_object.");
   return table;
 }
