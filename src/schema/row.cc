@@ -49,7 +49,7 @@ inline Cell* RowReader::make_cells(std::size_t count) {
 }
 
 // With no type, the value is passed over: it is an empty list or object, which has no column yet.
-inline void RowReader::read_value(Tag tag, const Type* type, Cell& cell) {
+[[gnu::always_inline]] inline void RowReader::read_value(Tag tag, const Type* type, Cell& cell) {
   const auto set_decimal = [&](Int128 number) {
     cell.decimal = new (arena_.allocate(sizeof number, alignof(Int128))) Int128(number);
   };

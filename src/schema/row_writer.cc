@@ -20,10 +20,15 @@ constexpr std::size_t longest_inferred_name = 1000;
 constexpr std::size_t most_values = 4'000'000;
 constexpr std::size_t most_declared_types = 1000;
 
+[[noreturn]] void refuse_json(simdjson::error_code error) {
+  throw Misfit{fmt::format("is not valid JSON: {}", simdjson::error_message(error))};
+}
+
+// Unless it is inlined, the result goes through memory in parts and is slow to load as a whole.
 template <class T>
-T checked(simdjson::simdjson_result<T>&& result) {
+[[gnu::always_inline]] inline T checked(simdjson::simdjson_result<T>&& result) {
   if (result.error() != simdjson::SUCCESS) [[unlikely]] {
-    throw Misfit{fmt::format("is not valid JSON: {}", simdjson::error_message(result.error()))};
+    refuse_json(result.error());
   }
   return std::move(result).value_unsafe();
 }
@@ -131,7 +136,8 @@ class Conversion {
     if (value.type() == Value::Type::json) {
       // Alone, a number or a string is no `value` to simdjson.
       json::document list = checked(parse("[", value.text(), "]"));
-      return write_value(checked(list.at(0)), shape, 1);
+      json::value only = checked(list.at(0));
+      return write_value(only, shape, 1);
     }
     if (value.type() == Value::Type::real) put_.infer(shape, Kind::float64);
     digits_.resize(0);
@@ -139,7 +145,7 @@ class Conversion {
     put_.number(digits_.view(), shape);
   }
 
-  void write_value(json::value value, Shape& shape, int depth) {
+  void write_value(json::value& value, Shape& shape, int depth) {
     const json::json_type type = checked(value.type());
     if (type == json::json_type::string) {
       const std::string_view text = checked(value.get_string());
@@ -208,7 +214,8 @@ class Conversion {
     write_counted(shape, [&] {
       std::uint32_t count = 0;
       for (auto item : list) {
-        write_value(checked(std::move(item)), shape.children[0], depth);
+        json::value value = checked(std::move(item));
+        write_value(value, shape.children[0], depth);
         ++count;
       }
       return count;

@@ -1,11 +1,6 @@
 #include "sink/container_file.h"
 
 namespace outfall {
-namespace {
-
-constexpr std::size_t write_size = 512 << 10;
-
-}  // namespace
 
 void ContainerFile::spill(std::string_view chunk, const std::shared_ptr<Spill>& spill) {
   spilled_.emplace_back(spill, spill->write(chunk));
@@ -34,15 +29,6 @@ void ContainerFile::catch_up() {
   }
 }
 
-void ContainerFile::write_whole(const std::vector<Buffer>& chunks) {
-  work_.catching_up.acquire();
-  const auto release = [](std::counting_semaphore<>* turns) { turns->release(); };
-  const std::unique_ptr<std::counting_semaphore<>, decltype(release)> turn(&work_.catching_up);
-  catch_up();
-  for (const Buffer& chunk : chunks) write(chunk.view(), chunk.size());
-  std::exchange(groups_, nullptr)->finish();
-}
-
 void ContainerFile::write(std::string_view bytes, std::size_t raw_size) {
   given_.raw += raw_size;
   if (blocks_) {
@@ -59,7 +45,6 @@ void ContainerFile::flush() {
 
 void ContainerFile::finish() {
   if (groups_) std::exchange(groups_, nullptr)->finish();
-  send();
 }
 
 // A group encoder writes in small pieces, and each call to the store makes a packet.

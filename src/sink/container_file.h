@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <semaphore>
 #include <vector>
 
+#include "base/pool.h"
 #include "format/container.h"
 #include "sink/staged_file.h"
 
@@ -14,7 +14,9 @@ struct ContainerWork {
   const ContainerFormat* format = nullptr;  // Null for a format that is no container.
   std::size_t group_memory = 0;             // Of each encoder.
   int group_threads = 1;
-  std::counting_semaphore<>& catching_up;
+  // Encodes groups. So hundreds of files can be closed at once within the memory, and the allocator, which
+  // keeps what each thread has freed, keeps it only once.
+  Pool encoding{1};
 };
 
 // A file of a container format on its way into a staged file. Until it begins, its schema is open and its
@@ -26,6 +28,8 @@ class ContainerFile {
     std::uint64_t stored = 0;
   };
 
+  static constexpr std::size_t write_size = 1 << 20;
+
   ContainerFile(ContainerWork& work, StagedFile& file) : work_(work), file_(file) {}
 
   void spill(std::string_view chunk, const std::shared_ptr<Spill>& spill);
@@ -36,17 +40,16 @@ class ContainerFile {
 
   // Writes the header and all that was spilled.
   void catch_up();
-  // The same, then these chunks, then its end, in one turn of `catching_up`.
-  void write_whole(const std::vector<Buffer>& chunks);
   void write(std::string_view bytes, std::size_t raw_size);
   // Makes its sizes cover all that it has been given.
   void flush();
+  // Ends its encoding, and leaves less than `write_size` for `send`.
   void finish();
+  void send();
   [[nodiscard]] Sizes sizes() const { return written_; }
 
  private:
   void gather(std::string_view bytes);
-  void send();
 
   ContainerWork& work_;
   StagedFile& file_;

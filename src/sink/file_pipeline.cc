@@ -50,12 +50,15 @@ std::exception_ptr Backlog::failure() {
 }
 
 FilePipeline::FilePipeline(Backlog& backlog, StagingArea& area, ContainerWork& work, std::string name)
-    : backlog_(backlog), codec_(area.codec), file_(area, std::move(name)) {
+    : backlog_(backlog),
+      codec_(area.codec),
+      encoding_(dynamic_cast<const GroupFormat*>(work.format) != nullptr ? &work.encoding : nullptr),
+      file_(area, std::move(name)) {
   if (work.format != nullptr) container_.emplace(work, file_);
 }
 
 FilePipeline::Step& FilePipeline::push(Step step) {
-  std::size_t size = step.bytes.capacity() + step_overhead;
+  std::size_t size = step.bytes.capacity() + step.reserved + step_overhead;
   for (const Buffer& chunk : step.chunks) size += chunk.capacity();
   step.charge = {backlog_.budget, size};
   const std::lock_guard lock(mutex_);
@@ -68,8 +71,7 @@ FilePipeline::Step& FilePipeline::push(Step step) {
   return queued;
 }
 
-FilePipeline::Outputs FilePipeline::push_with_result(std::function<std::vector<Output>(Step&)> action) {
-  Step step{std::move(action)};
+FilePipeline::Outputs FilePipeline::push_with_result(Step step) {
   Outputs outputs = step.result.emplace().get_future();
   push(std::move(step));
   return outputs;
@@ -84,29 +86,33 @@ void FilePipeline::connect(bool visible) {
 
 void FilePipeline::begin(const FileStart& start) {
   container_->begin(start);
-  push({[this](Step&) {
+  const auto catch_up = [this](Step&) {
     container_->catch_up();
     return std::vector<Output>();
-  }});
+  };
+  push({.action = catch_up, .pool = encoding_});
 }
 
 void FilePipeline::write_whole(const FileStart& start, std::vector<Buffer> chunks) {
   container_->begin(start);
+  connect(false);
   const auto write = [this](Step& step) {
-    file_.connect(false);
-    container_->write_whole(step.chunks);
+    container_->catch_up();
+    for (const Buffer& chunk : step.chunks) container_->write(chunk.view(), chunk.size());
+    container_->finish();
     return std::vector<Output>();
   };
-  push({.action = write, .chunks = std::move(chunks)});
+  push({.action = write, .chunks = std::move(chunks), .pool = encoding_});
 }
 
 void FilePipeline::write_to_container(Buffer raw, std::shared_ptr<Spill> spill) {
-  const bool encodes = !spill && container_->blocks() != nullptr;
+  const bool encodes = !spill && encoding_ == nullptr;
+  Pool* const pool = spill ? nullptr : encoding_;
   const auto append = [this, size = raw.size(), spill = std::move(spill)](Step& step) {
     spill ? container_->spill(step.bytes.view(), spill) : container_->write(step.bytes.view(), size);
     return std::vector<Output>();
   };
-  Step& step = push({.action = append, .bytes = std::move(raw), .ready = !encodes});
+  Step& step = push({.action = append, .bytes = std::move(raw), .pool = pool, .ready = !encodes});
   if (encodes)
     backlog_.post(backlog_.compressing, [self = shared_from_this(), &step] { self->compress(step); });
 }
@@ -131,14 +137,23 @@ void FilePipeline::show(bool to_disk) {
 }
 
 FilePipeline::Outputs FilePipeline::sync(std::uint64_t records) {
-  return push_with_result([this, records](Step&) { return std::vector{file_.sync(records)}; });
+  return push_with_result({[this, records](Step&) { return std::vector{file_.sync(records)}; }});
 }
 
 FilePipeline::Outputs FilePipeline::close(std::uint64_t records) {
-  return push_with_result([this, records](Step&) {
-    if (container_) container_->finish();
+  if (encoding_ != nullptr) {
+    const auto finish = [this](Step&) {
+      container_->finish();
+      return std::vector<Output>();
+    };
+    push({.action = finish, .pool = encoding_});
+  }
+  const auto close = [this, records](Step&) {
+    if (container_) container_->send();
     return file_.close(records);
-  });
+  };
+  return push_with_result(
+      {.action = close, .reserved = encoding_ != nullptr ? ContainerFile::write_size / 2 : 0});
 }
 
 void FilePipeline::compress(Step& step) {
@@ -163,18 +178,20 @@ void FilePipeline::compress(Step& step) {
 void FilePipeline::start_writing() {
   if (writing_ || steps_.empty() || !steps_.front().ready) return;
   writing_ = true;
-  backlog_.post(backlog_.writing, [self = shared_from_this()] { self->write_ready_steps(); });
+  Pool* const pool = steps_.front().pool;
+  backlog_.post(pool != nullptr ? *pool : backlog_.writing,
+                [self = shared_from_this(), pool] { self->write_ready_steps(pool); });
 }
 
-void FilePipeline::write_ready_steps() {
+void FilePipeline::write_ready_steps(Pool* pool) {
   for (;;) {
     std::deque<Step> taken;
     {
       const std::lock_guard lock(mutex_);
-      for (; !steps_.empty() && steps_.front().ready; steps_.pop_front())
+      for (; !steps_.empty() && steps_.front().ready && steps_.front().pool == pool; steps_.pop_front())
         taken.push_back(std::move(steps_.front()));
       writing_ = !taken.empty();
-      if (!writing_) return;
+      if (!writing_) return start_writing();
     }
     for (auto shows = std::ranges::count_if(taken, &Step::shows); !taken.empty(); taken.pop_front()) {
       if (!taken.front().shows || --shows == 0) perform(taken.front());
@@ -206,10 +223,11 @@ FilePipeline::Sizes FilePipeline::sizes() {
 FilePipeline::Sizes FilePipeline::sizes_after(std::uint64_t raw) {
   const Blocking blocking;
   if (container_) {
-    push_with_result([this](Step&) {
+    const auto flush = [this](Step&) {
       container_->flush();
       return std::vector<Output>();
-    }).get();
+    };
+    push_with_result({.action = flush, .pool = encoding_}).get();
   }
   std::unique_lock lock(mutex_);
   compressed_.wait(lock, [&] { return sizes_.raw >= raw; });

@@ -38,7 +38,7 @@ class Backlog {
 };
 
 // Takes a file's steps from its task without waiting: compresses its chunks in parallel, and does the
-// steps in order on a writing thread.
+// steps in order on a writing thread, or on the one that encodes groups.
 class FilePipeline : public std::enable_shared_from_this<FilePipeline> {
  public:
   using Outputs = std::shared_future<std::vector<Output>>;
@@ -67,6 +67,8 @@ class FilePipeline : public std::enable_shared_from_this<FilePipeline> {
     std::function<std::vector<Output>(Step&)> action;
     Buffer bytes;
     std::vector<Buffer> chunks;
+    std::size_t reserved = 0;  // Memory that it stands for beside those.
+    Pool* pool = nullptr;      // If not the writing threads.
     Budget::Charge charge;
     bool ready = true;
     bool shows = false;
@@ -74,15 +76,16 @@ class FilePipeline : public std::enable_shared_from_this<FilePipeline> {
   };
 
   Step& push(Step step);
-  Outputs push_with_result(std::function<std::vector<Output>(Step&)> action);
+  Outputs push_with_result(Step step);
   void write_to_container(Buffer raw, std::shared_ptr<Spill> spill);
   void compress(Step& step);
   void start_writing();
-  void write_ready_steps();
+  void write_ready_steps(Pool* pool);
   void perform(Step& step);
 
   Backlog& backlog_;
   const Codec* codec_;
+  Pool* const encoding_;  // Null unless it is a container of groups.
   StagedFile file_;
   std::optional<ContainerFile> container_;
   std::mutex mutex_;

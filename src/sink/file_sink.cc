@@ -55,8 +55,7 @@ class FileSink final : public Operator {
   [[nodiscard]] Destination* destination() override { return &destination_; }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
-    std::call_once(sharing_, [&] { shared_.emplace(context.info().count); });
-    return std::make_unique<SinkTask>(options_, format(), context, destination_, *shared_);
+    return std::make_unique<SinkTask>(options_, format(), context, destination_, shared_);
   }
 
   [[nodiscard]] FileSinkView view() const {
@@ -82,8 +81,7 @@ class FileSink final : public Operator {
   mutable bool raw_input_ = true;
   mutable Stream first_input_;
   FileDestination destination_;
-  std::once_flag sharing_;
-  std::optional<SharedWork> shared_;
+  SharedWork shared_;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ OpenFiles::OpenFiles(const SinkOptions& options, BoltContext& context, const Fil
       area_(destination, context.run(), context.info().component, options.codec.get()),
       // One for the file that streams, and one for a file that catches up.
       containers_{options.container, context.info().memory / 16 * 5,
-                  std::max(1, core_count() / context.info().count), shared.catching_up},
+                  std::max(1, core_count() / context.info().count)},
       backlog_(shared.compressing, shared.writing, backlog_memory(context.info().memory)) {}
 
 OpenFile* OpenFiles::find(std::string_view partition) {
@@ -176,7 +176,6 @@ void OpenFiles::close(OpenFile& file) {
   if (options_.container != nullptr && file.pipeline && !file.connected) {
     if (options_.writes_groups()) {
       file.pipeline->write_whole(start_of(file), take_chunks(file));
-      backlog_.wait_for_room();
     } else {
       file.pipeline->begin(start_of(file));
     }
@@ -186,6 +185,7 @@ void OpenFiles::close(OpenFile& file) {
   std::erase(connected_, &file);
   if (last_ == &file) last_ = nullptr;
   files_.erase(files_.find(file.partition));
+  if (options_.writes_groups()) backlog_.wait_for_room();
 }
 
 bool OpenFiles::all_can_stay_open() const {

@@ -79,7 +79,11 @@ def random_type(dice, depth):
             ("long", lambda: dice.getrandbits(64) - 2**63, int),
             ("double", lambda: dice.uniform(-1, 1) * 10 ** dice.randint(-300, 300), float),
             ("string", lambda: "".join(dice.choices('a"\\\0é𝄞', k=dice.randrange(5))), str),
-            ("binary", lambda: dice.randbytes(dice.randrange(5)), lambda v: base64.b64encode(v).decode()),
+            (
+                "binary",
+                lambda: dice.randbytes(dice.randrange(5)),
+                lambda v: base64.b64encode(v).decode(),
+            ),
             (
                 f"decimal({digits},{scale})",
                 lambda: Decimal(f"{dice.randrange(1 - 10**digits, 10**digits)}e-{scale}"),
@@ -96,7 +100,9 @@ def random_type(dice, depth):
         return random_struct(dice, depth + 1)
     text, make = random_type(dice, depth + 1)
     if kind == 8:
-        return f"list<{text}>", nullable(dice, lambda: unzip([make() for _ in range(dice.randrange(4))]))
+        return f"list<{text}>", nullable(
+            dice, lambda: unzip([make() for _ in range(dice.randrange(4))])
+        )
     return f"map<string,{text}>", nullable(
         dice, lambda: unzip_dict({key: make() for key in dice.sample("abcd", dice.randrange(4))})
     )
@@ -138,7 +144,9 @@ def test_random_schemas_and_records(outfall, local_lake, tmp_path, seed):
 
 def events(numbers, width=200):
     noise = random.Random(1)
-    return [{"n": n, "kind": f"k{n % 3}", "text": noise.randbytes(width // 2).hex()} for n in numbers]
+    return [
+        {"n": n, "kind": f"k{n % 3}", "text": noise.randbytes(width // 2).hex()} for n in numbers
+    ]
 
 
 def test_row_groups_fit_the_memory_and_have_statistics(outfall, lake, tmp_path):
@@ -175,7 +183,15 @@ def test_200_partitions_stay_inside_the_memory(outfall, local_lake, tmp_path):
     count = 50_000  # 200 MB.
     lines = (f'{{"part":{n % 200},"n":{n},"text":"{n}{text}"}}'.encode() for n in range(count))
     options = [*PARQUET, "--partition", "part={part}", "--memory", "48MB", "--codec", "none"]
-    idle = outfall.start("land", add_file(tmp_path / "few", [{"part": 0}]), tmp_path / "one", *options, "--watch", "--commit-every", "10ms")
+    idle = outfall.start(
+        "land",
+        add_file(tmp_path / "few", [{"part": 0}]),
+        tmp_path / "one",
+        *options,
+        "--watch",
+        "--commit-every",
+        "10ms",
+    )
     outfall.wait_for_commit(idle, tmp_path / "one", 1)
     idle.stop()
 
@@ -217,7 +233,16 @@ def test_raw_records_are_a_value_column(outfall, topic, local_lake):
     topic.fill([b"one\ntwo", None, b"\xff"])
 
     outfall.run("land", topic, local_lake / "a", "--format", "parquet", "--drain", expect=3)
-    outfall.run("land", topic, local_lake / "b", "--format", "parquet", "--drain", "--schema", "value:binary")
+    outfall.run(
+        "land",
+        topic,
+        local_lake / "b",
+        "--format",
+        "parquet",
+        "--drain",
+        "--schema",
+        "value:binary",
+    )
 
     assert by_pyarrow(local_lake / "a") == [{"value": "one\ntwo"}]
     assert "can make it binary" in (local_lake / "a").rejected()[0]["reason"]

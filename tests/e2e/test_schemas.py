@@ -24,7 +24,9 @@ def land(outfall, local_lake, tmp_path):
 
 
 def columns(lake):
-    return [{field.name: str(field.type) for field in file.schema_arrow} for file in parquet_files(lake)]
+    return [
+        {field.name: str(field.type) for field in file.schema_arrow} for file in parquet_files(lake)
+    ]
 
 
 def reasons(lake):
@@ -135,11 +137,24 @@ def test_a_given_type_cannot_change(land, local_lake):
 
 
 def test_names_that_readers_cannot_take(land, local_lake):
-    land([{"id": 1, "ID": 2, "É": 3, "é": 4, "a.b": 5, "": 6, "dt": 7, "user agent": {"a:b": 8}}], "--partition", "day")
+    land(
+        [{"id": 1, "ID": 2, "É": 3, "é": 4, "a.b": 5, "": 6, "dt": 7, "user agent": {"a:b": 8}}],
+        "--partition",
+        "day",
+    )
     land([{"ID": 9, "a_b": 10}], "--partition", "day")
 
     assert by_pyarrow(local_lake) == [
-        {"id": 1, "ID_2": 2, "É": 3, "é_2": 4, "a_b": 5, "_": 6, "dt_2": 7, "user agent": {"a_b": 8}},
+        {
+            "id": 1,
+            "ID_2": 2,
+            "É": 3,
+            "é_2": 4,
+            "a_b": 5,
+            "_": 6,
+            "dt_2": 7,
+            "user agent": {"a_b": 8},
+        },
         {"ID_2": 9, "a_b_2": 10},
     ]
 
@@ -175,7 +190,18 @@ def test_cells_take_the_schemas_types(outfall, local_lake, tmp_path, parse):
     source = write_lines(tmp_path / "in.csv", lines)
     schema = "{zip: string, price: decimal(10,2), day: date, ok: boolean}"
 
-    outfall.run("land", source, local_lake, "--parse", parse, "--format", "parquet", "--schema", schema, expect=3)
+    outfall.run(
+        "land",
+        source,
+        local_lake,
+        "--parse",
+        parse,
+        "--format",
+        "parquet",
+        "--schema",
+        schema,
+        expect=3,
+    )
 
     assert by_pyarrow(local_lake) == [
         {"zip": "00123", "price": Decimal("1.5"), "day": date(2026, 3, 1), "ok": True},

@@ -44,18 +44,49 @@ void project(dom::object object, const Wanted& wanted, Value* values, Block& are
   }
 }
 
+// A valid whole number that no long holds.
+bool is_huge(std::string_view token) {
+  const std::string_view digits = token.substr(token.starts_with('-') ? 1 : 0);
+  return !digits.empty() && digits[0] != '0' &&
+         digits.find_first_not_of("0123456789") == std::string_view::npos && !parse_integer(token);
+}
+
+// The same JSON with 0 for each such number, which the DOM parser would refuse.
+std::string without_huge_numbers(std::string_view text) {
+  std::string json(text);
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') quoted = !quoted;
+    if (text[at] == '\\') ++at;
+    const std::size_t end =
+        quoted ? at : std::min(text.find_first_not_of("0123456789+-.eE", at), text.size());
+    if (end <= at) continue;
+    if (is_huge(text.substr(at, end - at))) json.replace(at, end - at, end - at, ' ')[at] = '0';
+    at = end - 1;
+  }
+  return json;
+}
+
 // For the numbers' own digits, which the DOM has lost. The record is valid, and on one line.
-void project_text(simdjson::ondemand::object object, const Wanted& wanted, Value* values, Block& arena) {
+void project_text(simdjson::ondemand::object object, const Wanted& wanted, bool only_huge, Value* values,
+                  Block& arena) {
   using simdjson::ondemand::json_type;
   for (simdjson::ondemand::field field : object) {
     const Wanted* found = wanted.find(field.unescaped_key());
     if (found == nullptr) continue;
     const json_type type = field.value().type();
     if (found->slot && (type == json_type::number || type == json_type::array || type == json_type::object)) {
-      const std::string_view text = simdjson::to_json_string(field.value());
-      values[*found->slot] = Value::json(arena.keep(trim(text)));
+      const std::string_view text = trim(simdjson::to_json_string(field.value()).value());
+      if (only_huge && type == json_type::number && !is_huge(text)) continue;
+      values[*found->slot] = Value::json(arena.keep(text));
+      if (type != json_type::object || found->inner.empty()) continue;
+      // Taking its text has used it up.
+      const simdjson::padded_string again(text);
+      simdjson::ondemand::parser parser;
+      simdjson::ondemand::document document = parser.iterate(again);
+      project_text(document.get_object(), *found, only_huge, values, arena);
     } else if (type == json_type::object) {
-      project_text(field.value().get_object(), *found, values, arena);
+      project_text(field.value().get_object(), *found, only_huge, values, arena);
     }
   }
 }
@@ -67,7 +98,7 @@ std::string explain(simdjson::error_code error, std::string_view text) {
     case simdjson::UTF8_ERROR:
       return "it is not UTF-8 text, which JSON requires";
     case simdjson::NUMBER_ERROR:
-      return "its JSON has a number that is malformed or does not fit 64 bits";
+      return "its JSON has a number that is malformed or too large for a double";
     case simdjson::STRING_ERROR:
       return "its JSON has a string with a bad escape";
     case simdjson::UNESCAPED_CHARS:
@@ -117,7 +148,9 @@ class JsonParser final : public RecordParser {
     const std::string_view text =
         record.text.front() == '{' && record.text.back() == '}' ? record.text : trim(record.text);
     dom::element root;
-    const simdjson::error_code error = parser_.parse(padded(text, record), text.size(), false).get(root);
+    simdjson::error_code error = parser_.parse(padded(text, record), text.size(), false).get(root);
+    const bool has_huge = error == simdjson::NUMBER_ERROR;
+    if (has_huge) error = parser_.parse(without_huge_numbers(text)).get(root);
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     if (error != simdjson::SUCCESS) throw Failure(explain(error, text));
     if (!root.is_object()) throw Failure("it is a JSON list or a single value, where an object was expected");
@@ -127,7 +160,9 @@ class JsonParser final : public RecordParser {
     }
 
     if (!wanted_.inner.empty()) project(object, wanted_, values, arena);
-    if (!wanted_as_text_.inner.empty()) read_as_text(on_one_line(text, arena), values, arena);
+    if (has_huge) read_as_text(on_one_line(text, arena), wanted_, true, values, arena);
+    if (!wanted_as_text_.inner.empty())
+      read_as_text(on_one_line(text, arena), wanted_as_text_, false, values, arena);
     for (const std::size_t slot : typed_)
       values[slot] = layout_.slots[slot].type->conform(values[slot], arena);
     if (layout_.whole_record) values[*layout_.whole_record] = Value::json(on_one_line(text, arena));
@@ -135,11 +170,12 @@ class JsonParser final : public RecordParser {
   }
 
  private:
-  void read_as_text(std::string_view line, Value* values, Block& arena) {
+  void read_as_text(std::string_view line, const Wanted& wanted, bool only_huge, Value* values,
+                    Block& arena) {
     char* copy = copy_.room(line.size() + simdjson::SIMDJSON_PADDING);
     line.copy(copy, line.size());
     simdjson::ondemand::document document = text_parser_.iterate(copy, line.size(), copy_.capacity());
-    project_text(document.get_object(), wanted_as_text_, values, arena);
+    project_text(document.get_object(), wanted, only_huge, values, arena);
   }
 
   // simdjson reads a little past the end. Records mostly lie side by side, so the next serves as padding: a

@@ -13,17 +13,18 @@ using schema::Cell;
 using schema::Kind;
 
 template <class T>
-void push(Buffer& buffer, T value) {
+[[gnu::always_inline]] inline void push(Buffer& buffer, T value) {
   std::memcpy(buffer.room(sizeof value), &value, sizeof value);
   buffer.resize(buffer.size() + sizeof value);
 }
 
-inline void add_levels(Column& column, std::int16_t definition, std::int16_t repetition) {
+[[gnu::always_inline]] inline void add_levels(Column& column, std::int16_t definition,
+                                              std::int16_t repetition) {
   push(column.definitions, definition);
   if (column.repeated) push(column.repetitions, repetition);
 }
 
-inline void add_value(Column& column, const Cell& cell) {
+[[gnu::always_inline]] inline void add_value(Column& column, const Cell& cell) {
   switch (column.kind) {
     case Kind::boolean:
       return push(column.values, cell.integer != 0);
@@ -79,8 +80,8 @@ Columns::Node Columns::make_node(const schema::Type& type, std::int16_t repetiti
 }
 
 // `definition` is that of its parent.
-inline void Columns::add(const Node& node, const Cell& cell, std::int16_t definition,
-                         std::int16_t repetition) {
+[[gnu::always_inline]] inline void Columns::add(const Node& node, const Cell& cell, std::int16_t definition,
+                                                std::int16_t repetition) {
   if (!cell.is_null) ++definition;
   if (node.kind >= Kind::list) return add_group(node, cell, definition, repetition);
   Column& column = columns_[node.first_column];

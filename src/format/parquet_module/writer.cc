@@ -180,6 +180,8 @@ class Encoder final : public GroupEncoder {
   std::shared_ptr<parquet::WriterProperties> properties_for(const NodePtr& root) {
     parquet::WriterProperties::Builder builder;
     builder.memory_pool(&pool_)->enable_page_checksum();
+    // Where there is no dictionary, the one encoding that every reader knows for every type.
+    builder.encoding(parquet::Encoding::PLAIN)->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
     const Compression& codec = start_.compression;
     if (codec.name == "snappy") builder.compression(parquet::Compression::SNAPPY);
     if (codec.name == "zstd")

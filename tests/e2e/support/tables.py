@@ -43,8 +43,8 @@ def by_duckdb(lake: Lake) -> list[Any]:
     with tempfile.TemporaryDirectory() as copies, duckdb.connect() as database:
         for number, name in enumerate(lake.files()):
             Path(copies, f"{number:06}.parquet").write_bytes(lake.stored(name))
-        query = "SELECT * FROM read_parquet(?, union_by_name = true)"
-        return _rows(database.execute(query, [f"{copies}/*.parquet"]).to_arrow_table())
+        files = database.read_parquet(f"{copies}/*.parquet", union_by_name=True)
+        return _rows(files.to_arrow_table())
 
 
 def without_nulls(value: Any) -> Any:
