@@ -9,6 +9,7 @@
 #include "engine/first_start.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
+#include "store/not_ready.h"
 #include "store/probe.h"
 
 namespace outfall {
@@ -74,7 +75,8 @@ class Engine::Supervisor {
       run->finish();
       return true;
     } catch (const Error& error) {
-      const bool started = std::ranges::all_of(spouts, &SpoutTask::opened);
+      const bool started =
+          std::ranges::all_of(spouts, &SpoutTask::opened) || dynamic_cast<const NotReady*>(&error) != nullptr;
       // Being retired shows in many ways, such as a staged file that has gone.
       const bool overtaken = error.kind() == Error::Kind::superseded;
       if (overtaken || (run && error.kind() != Error::Kind::unavailable && run->is_retired())) {

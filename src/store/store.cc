@@ -49,6 +49,7 @@ Location open_store(std::string_view url, const StoreOptions& options) {
     path = end == path.size() ? "/" : path.substr(end);
   }
   if (scheme == "hdfs") return open_hdfs(authority, path, options);
+  if (scheme == "viewfs") return open_viewfs(authority, path, options);
   if (scheme == "file") {
     if (authority.empty() || authority == "localhost") return open_local(path);
     fail(Error::Kind::usage, "a file URL names no host: write file:///absolute/path, or a plain path");

@@ -102,8 +102,11 @@ struct RemoteOptions {
 };
 
 struct StoreOptions {
-  std::string user;                     // Empty for HADOOP_USER_NAME, else the login.
+  std::string user;  // Empty for HADOOP_USER_NAME, else the login. Under Kerberos, whom to impersonate.
   std::optional<RemoteOptions> remote;  // Only a reader sets it: without, remote stores are refused.
+  // For Kerberos; empty for the ticket cache's.
+  std::string principal;
+  std::string keytab;
 };
 
 // A local path, file://, hdfs:// or a remote store. Touches no server; a bad URL is a usage Error.

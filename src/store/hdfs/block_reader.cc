@@ -23,14 +23,14 @@ std::uint32_t checksum(std::uint32_t type, std::string_view chunk) {
 }  // namespace
 
 BlockReader::BlockReader(const LocatedBlock& located, const Replica& replica, std::uint64_t offset,
-                         const std::string& client, const Settings& settings)
-    : socket_("DataNode", replica.transfer, settings.connect_timeout, settings.datanode_timeout),
+                         Client& client)
+    : socket_(client.connect(replica, located.token, client.settings().datanode_timeout)),
       position_(offset),
       end_(located.block.size) {
   wire::ReadRequest request;
   request.set_offset(offset);
   request.set_length(end_ - offset);
-  const wire::TransferReply reply = start_transfer(socket_, wire::read_block, request, located, client);
+  const wire::TransferReply reply = start_transfer(socket_, wire::read_block, request, located, client.namenode().client_name());
   if (reply.status() != wire::success) {
     socket_.give_up("cannot serve the block: " + reply.message().substr(0, reply.message().find('\n')));
   }
@@ -102,7 +102,7 @@ std::uint64_t visible_size(const LocatedBlock& located, const Settings& settings
     try {
       std::int64_t size = -1;
       const bool has_replica = unless_refused(Refusal::Reason::no_replica, [&] {
-        RpcClient rpc(datanode_protocol, {replica.rpc}, settings);
+        RpcClient rpc(datanode_protocol, {replica.rpc}, settings, located.token);
         const std::string reply =
             rpc.call("getReplicaVisibleLength", request.SerializeAsString(), RpcClient::Effect::idempotent);
         size = wire::parse<wire::LengthReply>(reply).length();

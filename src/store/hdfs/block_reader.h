@@ -5,7 +5,7 @@
 
 #include "outfall/bytes.h"
 #include "store/hdfs/block.h"
-#include "store/hdfs/settings.h"
+#include "store/hdfs/client.h"
 #include "store/hdfs/socket.h"
 
 namespace outfall::hdfs {
@@ -15,7 +15,7 @@ namespace outfall::hdfs {
 class BlockReader {
  public:
   BlockReader(const LocatedBlock& located, const Replica& replica, std::uint64_t offset,
-              const std::string& client, const Settings& settings);
+              Client& client);
 
   // At least one byte. It must not be called at the end of the block.
   std::size_t read(char* into, std::size_t size);

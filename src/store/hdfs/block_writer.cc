@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "base/checksum.h"
-#include "store/hdfs/wire.h"
+#include "outfall/log.h"
 
 namespace outfall::hdfs {
 namespace {
@@ -11,158 +10,170 @@ namespace {
 // The most data in a packet. Larger packets mean fewer system calls and acks for us and for the DataNode,
 // until they no longer fit in the processor's cache.
 constexpr std::size_t packet_size = 512 << 10;
-// Acks are read in bulk, when this many are due. By then the older half has usually arrived.
-constexpr std::int64_t max_outstanding = 80;
-constexpr std::int64_t heartbeat_sequence = -1;
-constexpr std::uint32_t create_stage = 6;
-// Each DataNode waits this much longer than the next one, so that the right one is blamed.
-constexpr std::chrono::seconds timeout_per_node{5};
+// Acks are read in bulk, when this many bytes or packets wait for theirs. By then the older half has usually
+// arrived.
+constexpr std::uint64_t most_outstanding_bytes = 4 << 20;
+constexpr std::size_t most_outstanding_packets = 80;
 
-Socket open_pipeline(const LocatedBlock& located, std::uint32_t chunk_size, const std::string& client,
-                     const Settings& settings) {
-  const std::vector<Replica>& replicas = located.replicas;
-  wire::WriteRequest request;
-  request.set_stage(create_stage);
-  request.set_pipeline_size(replicas.size());
-  request.set_min_bytes_received(0);
-  request.set_max_bytes_received(0);
-  request.set_latest_generation(0);
-  request.mutable_checksum()->set_type(wire::crc32c_checksum);
-  request.mutable_checksum()->set_chunk_size(chunk_size);
-  request.set_storage_type(replicas.front().storage_type);
-  request.set_storage_id(replicas.front().storage_id);
-  for (std::size_t index = 1; index < replicas.size(); ++index) {
-    request.add_targets(replicas[index].description);
-    request.add_target_storage_types(replicas[index].storage_type);
-    request.add_target_storage_ids(replicas[index].storage_id);
-  }
-
-  std::size_t culprit = 0;
-  try {
-    Socket socket("DataNode", replicas.front().transfer, settings.connect_timeout,
-                  settings.datanode_timeout + timeout_per_node * std::ssize(replicas));
-    const wire::TransferReply reply = start_transfer(socket, wire::write_block, request, located, client);
-    if (reply.status() == wire::success) return socket;
-    const auto named = std::ranges::find(replicas, reply.first_bad_node(), &Replica::name);
-    if (named != replicas.end()) culprit = named - replicas.begin();
-    fail(Error::Kind::unavailable, "the DataNode at {} did not take a new block", replicas[culprit].name);
-  } catch (const Error& error) {
-    throw PipelineError(error.what(), culprit);
-  }
-}
-
-void append_checksums(std::string_view data, std::size_t chunk_size, Buffer& into) {
-  for (std::size_t at = 0; at < data.size(); at += chunk_size) {
-    wire::store_big_endian(into.room(wire::checksum_size), crc32c(data.substr(at, chunk_size)));
-    into.resize(into.size() + wire::checksum_size);
-  }
+// For the packets of all open files. Once it is spent, each write waits for its own acks.
+Budget& kept_packets() {
+  static auto* const budget = new Budget(16 << 20);  // Never destroyed: a heartbeat may outlive `main`.
+  return *budget;
 }
 
 }  // namespace
 
-BlockWriter::BlockWriter(const LocatedBlock& located, std::uint32_t chunk_size, const std::string& client,
-                         const Settings& settings)
-    : block_(located.block),
-      replicas_(located.replicas),
-      chunk_size_(chunk_size),
-      socket_(open_pipeline(located, chunk_size, client, settings)) {}
+BlockWriter::BlockWriter(Client& client, OpenFile file, LocatedBlock located, std::uint32_t chunk_size)
+    : client_(client), file_(std::move(file)), chunk_size_(chunk_size), located_(std::move(located)) {
+  pipeline_.emplace(client_, located_, chunk_size_, Pipeline::Stage::create, Pipeline::Recovery());
+}
+
+Block BlockWriter::block() const {
+  const std::lock_guard lock(mutex_);
+  Block block = located_.block;
+  block.size = size_;
+  return block;
+}
+
+template <class Step>
+void BlockWriter::or_recover(Step&& step) try {
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  step();
+} catch (const PipelineError& error) {
+  recover(error);
+}
 
 // A packet must start where a chunk does. Sending a partial chunk at once, and again with the next packet,
 // spares a flush a packet of its own.
 void BlockWriter::write(std::string_view bytes) {
-  const auto lock = lock_healthy();
+  if (!kept_packets().has_room()) client_.collect_acks();
+  const std::lock_guard lock(mutex_);
   while (!bytes.empty()) {
-    if (sent_ - acknowledged_ >= max_outstanding) await_acks(max_outstanding / 2);
-    const std::size_t repeated = partial_chunk_.size();
-    const std::size_t filling = repeated == 0 ? 0 : std::min(chunk_size_ - repeated, bytes.size());
-    partial_chunk_ += bytes.substr(0, filling);
-    bytes.remove_prefix(filling);
-
     // The last packet takes in a small rest.
-    const std::size_t most = std::max(packet_size - packet_size % chunk_size_, chunk_size_);
-    const std::string_view body = bytes.size() <= most + most / 4 ? bytes : bytes.substr(0, most);
+    const std::size_t most = std::max<std::size_t>(packet_size - packet_size % chunk_size_, chunk_size_);
+    const std::string_view body =
+        bytes.size() <= most + most / 4 ? bytes : bytes.substr(0, most - partial_chunk_.size());
     bytes.remove_prefix(body.size());
-    send({.sequence = sent_++, .offset = block_.size - repeated, .head = partial_chunk_, .body = body});
-    block_.size += filling + body.size();
-    if (partial_chunk_.size() % chunk_size_ == 0) {
-      partial_chunk_ = body.substr(body.size() - body.size() % chunk_size_);
+    const std::uint64_t offset = std::exchange(size_, size_ + body.size()) - partial_chunk_.size();
+    durable_ = false;
+    send({.offset = offset, .head = partial_chunk_, .body = body});
+    const std::size_t rest = size_ % chunk_size_;
+    if (rest <= body.size()) partial_chunk_.clear();
+    partial_chunk_ += body.substr(body.size() - std::min(rest, body.size()));
+    make_room();
+  }
+}
+
+void BlockWriter::make_room() {
+  if (!kept_packets().has_room()) return await_acks(0);
+  if (size_ - located_.block.size > most_outstanding_bytes || unacknowledged_.size() >= most_outstanding_packets)
+    await_acks(unacknowledged_.size() / 2);
+}
+
+void BlockWriter::flush(bool durable) {
+  const std::lock_guard lock(mutex_);
+  // A DataNode that joins on the way has not synced its copy.
+  while (durable && !std::exchange(durable_, true)) {
+    send({.offset = size_, .sync = true});
+    await_acks(0);
+  }
+  await_acks(0);
+}
+
+// Synced first, because a pipeline that is mended now closes the block without the last packet.
+void BlockWriter::finish() {
+  flush(/*durable=*/true);
+  const std::lock_guard lock(mutex_);
+  send({.offset = size_, .sync = true, .last = true});
+  await_acks(0);
+}
+
+void BlockWriter::send(Packet packet) {
+  packet.sequence = next_sequence_++;
+  Buffer bytes = packet.encode(chunk_size_);
+  Budget::Charge charge(kept_packets(), bytes.size());
+  unacknowledged_.push_back({packet.sequence, packet.end(), packet.last, std::move(bytes), std::move(charge)});
+  idle_ = false;
+  or_recover([&] { pipeline_->send(unacknowledged_.back().bytes.view()); });
+}
+
+void BlockWriter::await_acks(std::size_t still_outstanding) {
+  while (unacknowledged_.size() > still_outstanding) or_recover([&] { receive_ack(); });
+}
+
+void BlockWriter::receive_ack() {
+  const std::int64_t sequence = pipeline_->receive_ack();
+  if (sequence == Packet::heartbeat) return;
+  if (unacknowledged_.empty() || sequence != unacknowledged_.front().sequence)
+    throw PipelineError(fmt::format("the DataNode at {} sent a wrong ack", located_.replicas.front().name), 0);
+  located_.block.size = unacknowledged_.front().end;
+  unacknowledged_.pop_front();
+}
+
+void BlockWriter::collect_acks() { look_after(/*heartbeat=*/false); }
+
+void BlockWriter::keep_alive() { look_after(/*heartbeat=*/true); }
+
+void BlockWriter::look_after(bool heartbeat) {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || failure_ || !pipeline_) return;
+  try {
+    while (pipeline_->has_ack()) receive_ack();
+    if (heartbeat && std::exchange(idle_, true) && pipeline_->has_room())
+      pipeline_->send(Packet().encode(chunk_size_).view());
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+  }
+}
+
+// It ends, since each round gives up one more DataNode for good.
+void BlockWriter::recover(PipelineError error) {
+  for (;;) {
+    pipeline_.reset();
+    const auto culprit = located_.replicas.begin() + static_cast<std::ptrdiff_t>(error.culprit());
+    client_.exclude(failed_.emplace_back(*culprit));
+    located_.replicas.erase(culprit);
+    if (located_.replicas.empty()) fail(Error::Kind::unavailable, "{}, and no other has the block", error.what());
+    log::warn(fmt::format("{}; {} goes on without it", error.what(), client_.url(file_.path)));
+    try {
+      return resume();
+    } catch (const PipelineError& next) {
+      error = next;
     }
   }
 }
 
-void BlockWriter::flush(bool durable) {
-  const auto lock = lock_healthy();
-  if (durable) send({.sequence = sent_++, .offset = block_.size, .sync = true});
-  await_acks(0);
+void BlockWriter::resume() {
+  const bool closing = !unacknowledged_.empty() && unacknowledged_.back().last;
+  // The NameNode finds a closed block its missing replica.
+  if (!closing && client_.settings().replace_datanodes) replace_datanode();
+
+  const LocatedBlock renewed = client_.namenode().new_generation(located_.block);
+  located_.token = renewed.token;
+  pipeline_.emplace(client_, located_, chunk_size_, closing ? Pipeline::Stage::close : Pipeline::Stage::resume,
+                    Pipeline::Recovery{size_, renewed.block.generation});
+  const Block old = located_.block;
+  located_.block.generation = renewed.block.generation;
+  client_.namenode().update_pipeline(old, located_);
+
+  if (closing) unacknowledged_.clear();
+  for (const Unacknowledged& packet : unacknowledged_) pipeline_->send(packet.bytes.view());
 }
 
-void BlockWriter::finish() {
-  const auto lock = lock_healthy();
-  send({.sequence = sent_++, .offset = block_.size, .sync = true, .last = true});
-  await_acks(0);
-}
-
-void BlockWriter::keep_alive() {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || failure_ || !std::exchange(idle_, true)) return;
-  try {
-    while (socket_.readable()) receive_ack();
-    if (socket_.writable()) send({.sequence = heartbeat_sequence});
-  } catch (const Error& error) {
-    failure_ = error;
-  }
-}
-
-std::unique_lock<std::mutex> BlockWriter::lock_healthy() {
-  std::unique_lock lock(mutex_);
-  if (failure_) throw Error(*failure_);
-  return lock;
-}
-
-// The layout: the size of all but the header (4 bytes, counting themselves), the size of the header
-// (2 bytes), the header, the checksums, the data.
-void BlockWriter::send(const Packet& packet) {
-  const std::size_t size = packet.head.size() + packet.body.size();
-  wire::PacketHeader header;
-  header.set_offset(static_cast<std::int64_t>(packet.offset));
-  header.set_sequence(packet.sequence);
-  header.set_last(packet.last);
-  header.set_size(static_cast<std::int32_t>(size));
-  header.set_sync(packet.sync);
-  const std::size_t header_size = header.ByteSizeLong();
-  const std::size_t checksums_size = (size + chunk_size_ - 1) / chunk_size_ * wire::checksum_size;
-
-  Buffer front;
-  char* start = front.room(6 + header_size + checksums_size);
-  wire::store_big_endian(start, 4 + checksums_size + size);
-  start[4] = 0;
-  start[5] = static_cast<char>(header_size);
-  header.SerializeToArray(start + 6, static_cast<int>(header_size));
-  front.resize(6 + header_size);
-  append_checksums(packet.head, chunk_size_, front);
-  append_checksums(packet.body, chunk_size_, front);
-  socket_.send({front.view(), packet.head, packet.body});
-  idle_ = false;
-}
-
-void BlockWriter::await_acks(std::int64_t still_outstanding) {
-  while (sent_ - acknowledged_ > still_outstanding) receive_ack();
-}
-
-void BlockWriter::receive_ack() {
-  const auto ack = wire::parse<wire::Ack>(socket_.receive_delimited());
-  const std::size_t count = std::min<std::size_t>(ack.statuses_size(), replicas_.size());
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::uint32_t status = ack.statuses(static_cast<int>(index));
-    if (status == wire::success) continue;
-    throw PipelineError(
-        fmt::format("the DataNode at {} {}", replicas_[index].name,
-                    status == wire::checksum_error ? "got damaged data" : "failed in mid-block"),
-        index);
-  }
-  if (ack.sequence() == heartbeat_sequence) return;
-  if (ack.sequence() != acknowledged_ || count < replicas_.size()) socket_.give_up("sent a wrong ack");
-  ++acknowledged_;
+// Fewer replicas for the rest of one block are better than a replay, so a failure here is passed over.
+void BlockWriter::replace_datanode() try {
+  std::vector<Replica> excluded = client_.excluded();
+  excluded.insert(excluded.end(), failed_.begin(), failed_.end());
+  LocatedBlock wider = client_.namenode().add_replica(file_, located_, excluded);
+  const auto added = std::ranges::find_if(wider.replicas, [&](const Replica& replica) {
+    return std::ranges::count(located_.replicas, replica.name, &Replica::name) == 0;
+  });
+  if (added == wider.replicas.end()) return;
+  copy_replica(client_, wider, located_.replicas.front(), *added);
+  located_.replicas.push_back(*added);
+  durable_ = false;
+} catch (const Error& error) {
+  log::warn(fmt::format("no other DataNode took its place: {}", error.what()));
 }
 
 }  // namespace outfall::hdfs

@@ -2,6 +2,9 @@
 
 #include <thread>
 
+#include "store/hdfs/block_writer.h"
+#include "store/hdfs/transfer_login.h"
+
 namespace outfall::hdfs {
 namespace {
 
@@ -15,6 +18,28 @@ constexpr auto exclusion_time = 1min;
 
 std::string Client::url(std::string_view path) const {
   return fmt::format("hdfs://{}{}", settings_.authority, path);
+}
+
+Socket Client::connect(const Replica& replica, const std::string& token, std::chrono::milliseconds timeout) {
+  constexpr std::uint16_t lowest_unprivileged_port = 1024;
+  for (bool first = true;; first = false) {
+    const std::optional<Secret> key = namenode_.transfer_key();
+    Socket socket("DataNode", replica.transfer, settings_.connect_timeout, timeout);
+    if (!key) {
+      // Only root can listen on a privileged port, which Hadoop takes as proof enough.
+      if (settings_.kerberos && settings_.kerberos->transfer && replica.transfer.port >= lowest_unprivileged_port)
+        log_in_to_transfer(socket, Secret::of_token(token), *settings_.kerberos->transfer);
+      return socket;
+    }
+    try {
+      log_in_to_transfer(socket, *key, privacy);
+      return socket;
+    } catch (const Error&) {
+      // The DataNode may have been restarted, and know only newer keys.
+      namenode_.forget_transfer_key();
+      if (!first) throw;
+    }
+  }
 }
 
 std::shared_ptr<void> Client::hold_lease() {
@@ -72,14 +97,22 @@ void Client::renew_lease() {
   }
 }
 
+std::vector<std::shared_ptr<BlockWriter>> Client::live_pipelines() {
+  std::vector<std::shared_ptr<BlockWriter>> live;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(pipelines_, [&](const auto& weak) {
+    if (auto pipeline = weak.lock()) live.push_back(std::move(pipeline));
+    return weak.expired();
+  });
+  return live;
+}
+
 void Client::send_heartbeats() {
-  std::unique_lock lock(mutex_);
-  std::erase_if(pipelines_, [](const auto& pipeline) { return pipeline.expired(); });
-  const auto pipelines = pipelines_;
-  lock.unlock();
-  for (const auto& weak : pipelines) {
-    if (const auto pipeline = weak.lock()) pipeline->keep_alive();
-  }
+  for (const auto& pipeline : live_pipelines()) pipeline->keep_alive();
+}
+
+void Client::collect_acks() {
+  for (const auto& pipeline : live_pipelines()) pipeline->collect_acks();
 }
 
 }  // namespace outfall::hdfs

@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "store/hdfs/block_writer.h"
 #include "store/hdfs/namenode.h"
 #include "store/hdfs/settings.h"
+#include "store/not_ready.h"
 
 namespace outfall::hdfs {
+
+class BlockWriter;
 
 // What a store shares with its open files, which may outlive it. Safe on any number of threads.
 class Client : public std::enable_shared_from_this<Client> {
@@ -29,14 +31,21 @@ class Client : public std::enable_shared_from_this<Client> {
     try {
       return step();
     } catch (const Error& error) {
-      fail(error.kind(), "cannot {} {}: {}", action, url(path), error.what());
+      const std::string message = fmt::format("cannot {} {}: {}", action, url(path), error.what());
+      if (dynamic_cast<const NotReady*>(&error) != nullptr) throw NotReady(message);
+      throw Error(error.kind(), message);
     }
   }
+
+  // A connection to a DataNode's transfer port, logged in as the cluster demands.
+  [[nodiscard]] Socket connect(const Replica& replica, const std::string& token, std::chrono::milliseconds timeout);
 
   // Our lease is renewed for as long as anyone holds what this returns.
   [[nodiscard]] std::shared_ptr<void> hold_lease();
   // Sends heartbeats down the pipeline whenever it is idle, for as long as it lives.
   void keep_alive(const std::shared_ptr<BlockWriter>& pipeline);
+  // Has each pipeline that is not in use take in its acks, and so let go of what it keeps for sending again.
+  void collect_acks();
 
   // The NameNode takes minutes to notice a dead DataNode, so new blocks avoid for a while one that failed.
   void exclude(const Replica& replica);
@@ -52,6 +61,7 @@ class Client : public std::enable_shared_from_this<Client> {
   void repeat(std::chrono::milliseconds period, void (Client::*task)());
   void renew_lease();
   void send_heartbeats();
+  [[nodiscard]] std::vector<std::shared_ptr<BlockWriter>> live_pipelines();
 
   const Settings settings_;
   NameNode namenode_;

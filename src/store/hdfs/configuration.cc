@@ -124,6 +124,13 @@ std::optional<std::string> Configuration::get(const std::string& name) const {
        max_substitutions);
 }
 
+std::vector<std::string> Configuration::names_starting(const std::string& prefix) const {
+  std::vector<std::string> names;
+  for (auto at = values_.lower_bound(prefix); at != values_.end() && at->first.starts_with(prefix); ++at)
+    names.push_back(at->first);
+  return names;
+}
+
 std::optional<std::string> login_name() {
   passwd account{};
   passwd* found = nullptr;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace pugi {
 class xml_node;
@@ -20,6 +21,7 @@ class Configuration {
 
   // Trimmed, with ${...} expanded.
   [[nodiscard]] std::optional<std::string> get(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> names_starting(const std::string& prefix) const;
 
  private:
   void read_file(const std::string& path, int depth);

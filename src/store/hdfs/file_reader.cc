@@ -39,8 +39,7 @@ class HdfsReader final : public Reader {
     for (std::size_t attempt = 0; attempt < attempts; ++attempt) {
       try {
         if (!reader_) {
-          reader_.emplace(located, located.replicas[replica_], position_ - located.offset,
-                          client_->namenode().client_name(), client_->settings());
+          reader_.emplace(located, located.replicas[replica_], position_ - located.offset, *client_);
         }
         const std::size_t count = reader_->read(into, size);
         position_ += count;

@@ -2,6 +2,7 @@
 
 #include "outfall/log.h"
 #include "store/hdfs/backoff.h"
+#include "store/hdfs/block_writer.h"
 #include "store/hdfs/refusal.h"
 
 namespace outfall::hdfs {
@@ -38,7 +39,7 @@ class HdfsWriter final : public FileWriter {
       if (!pipeline_) return;
       pipeline_->flush(/*durable=*/false);
       // Once a block is enough for the NameNode to know of it after a restart.
-      if (!std::exchange(block_recorded_, true)) namenode_.sync(file_, pipeline_->block().size);
+      if (!std::exchange(block_recorded_, true)) namenode_.sync(file_, pipeline_->size());
     });
   }
 
@@ -47,7 +48,7 @@ class HdfsWriter final : public FileWriter {
       send_gathered();
       if (std::exchange(synced_, true)) return;
       pipeline_->flush(/*durable=*/true);
-      namenode_.sync(file_, pipeline_->block().size);
+      namenode_.sync(file_, pipeline_->size());
       block_recorded_ = true;
     });
   }
@@ -82,9 +83,9 @@ class HdfsWriter final : public FileWriter {
   // A full block ends only when more follows, so a flush always has a pipeline to ask.
   void send(std::string_view bytes) {
     while (!bytes.empty()) {
-      if (pipeline_ && pipeline_->block().size == layout_.block_size) finish_block();
+      if (pipeline_ && pipeline_->size() == layout_.block_size) finish_block();
       if (!pipeline_) start_block();
-      const std::string_view piece = bytes.substr(0, layout_.block_size - pipeline_->block().size);
+      const std::string_view piece = bytes.substr(0, layout_.block_size - pipeline_->size());
       pipeline_->write(piece);
       bytes.remove_prefix(piece.size());
       synced_ = false;
@@ -95,8 +96,7 @@ class HdfsWriter final : public FileWriter {
     for (int attempt = 1; !pipeline_; ++attempt) {
       const LocatedBlock located = add_block();
       try {
-        pipeline_ = std::make_shared<BlockWriter>(located, layout_.chunk_size, namenode_.client_name(),
-                                                  client_->settings());
+        pipeline_ = std::make_shared<BlockWriter>(*client_, file_, located, layout_.chunk_size);
         warn_if_few(located.replicas.size());
       } catch (const PipelineError& error) {
         client_->exclude(located.replicas[error.culprit()]);

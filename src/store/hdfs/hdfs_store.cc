@@ -6,6 +6,7 @@
 #include "store/hdfs/client.h"
 #include "store/hdfs/file_reader.h"
 #include "store/hdfs/file_writer.h"
+#include "store/hdfs/mount_table.h"
 #include "store/hdfs/refusal.h"
 
 namespace outfall {
@@ -104,15 +105,21 @@ class HdfsStore final : public Store {
   NameNode& namenode_;
 };
 
-// The NameNode takes no empty, "." or ".." part.
+Configuration read_configuration() {
+  const std::string directory = environment("HADOOP_CONF_DIR").value_or("");
+  return directory.empty() ? Configuration() : Configuration(directory);
+}
+
 }  // namespace
 }  // namespace hdfs
 
 Location open_hdfs(std::string_view authority, std::string_view path, const StoreOptions& options) {
-  const std::string directory = hdfs::environment("HADOOP_CONF_DIR").value_or("");
-  const auto configuration = directory.empty() ? hdfs::Configuration() : hdfs::Configuration(directory);
-  return {std::make_shared<hdfs::HdfsStore>(hdfs::make_settings(configuration, authority, options.user)),
+  return {std::make_shared<hdfs::HdfsStore>(hdfs::make_settings(hdfs::read_configuration(), authority, options)),
           normal_path(path)};
+}
+
+Location open_viewfs(std::string_view table, std::string_view path, const StoreOptions& options) {
+  return open_store(hdfs::resolve_mount(hdfs::read_configuration(), table, normal_path(path)), options);
 }
 
 }  // namespace outfall

@@ -10,4 +10,7 @@ namespace outfall {
 [[nodiscard]] Location open_hdfs(std::string_view authority, std::string_view path,
                                  const StoreOptions& options);
 
+// The place that a ViewFs mount table has for the path.
+[[nodiscard]] Location open_viewfs(std::string_view table, std::string_view path, const StoreOptions& options);
+
 }  // namespace outfall

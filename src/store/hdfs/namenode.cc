@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "base/times.h"
 #include "store/hdfs/wire.h"
 
 namespace outfall::hdfs {
@@ -105,9 +106,6 @@ Layout NameNode::layout() {
   if (const std::lock_guard lock(mutex_); layout_) return *layout_;
   const auto reply = call<wire::DefaultsReply>(rpc_, "getServerDefaults", wire::PathRequest());
   const auto& defaults = reply.defaults();
-  if (defaults.encrypts_transfers()) {
-    fail(Error::Kind::failed, "the cluster demands encrypted transfers, which Outfall does not have");
-  }
   const Layout layout{.replication = settings_.replication.value_or(defaults.replication()),
                       .block_size = settings_.block_size.value_or(defaults.block_size()),
                       .chunk_size = settings_.chunk_size.value_or(defaults.chunk_size())};
@@ -117,7 +115,30 @@ Layout NameNode::layout() {
   }
   const std::lock_guard lock(mutex_);
   layout_ = layout;
+  encrypts_transfers_ = defaults.encrypts_transfers();
   return layout;
+}
+
+std::optional<Secret> NameNode::transfer_key() {
+  layout();
+  {
+    const std::lock_guard lock(mutex_);
+    if (!encrypts_transfers_) return {};
+    if (key_ && now_ms() < key_->expires_ms) return key_->secret;
+  }
+  const auto reply = call<wire::KeyReply>(rpc_, "getDataEncryptionKey", wire::PathRequest());
+  if (!reply.has_key()) return {};
+  const auto& key = reply.key();
+  const Secret secret{fmt::format("{} {} {}", static_cast<std::int32_t>(key.id()), key.pool(), base64(key.nonce())),
+                      base64(key.secret())};
+  const std::lock_guard lock(mutex_);
+  key_ = {secret, static_cast<std::int64_t>(key.expires_ms())};
+  return secret;
+}
+
+void NameNode::forget_transfer_key() {
+  const std::lock_guard lock(mutex_);
+  key_.reset();
 }
 
 std::optional<FileInfo> NameNode::stat(const std::string& path) {
@@ -213,6 +234,38 @@ void NameNode::abandon_block(const OpenFile& file, const Block& block) {
   auto request = about<wire::AbandonBlockRequest>(file, client_name_);
   wire::fill(*request.mutable_block(), block);
   call(rpc_, "abandonBlock", request);
+}
+
+LocatedBlock NameNode::add_replica(const OpenFile& file, const LocatedBlock& located,
+                                   const std::vector<Replica>& excluded) {
+  auto request = about<wire::AddNodeRequest>(file, client_name_);
+  wire::fill(*request.mutable_block(), located.block);
+  request.set_count(1);
+  for (const Replica& replica : located.replicas) {
+    request.add_existing(replica.description);
+    request.add_storage_ids(replica.storage_id);
+  }
+  for (const Replica& replica : excluded) request.add_excluded(replica.description);
+  return decode(call<wire::AddBlockReply>(rpc_, "getAdditionalDatanode", request).block(), settings_);
+}
+
+LocatedBlock NameNode::new_generation(const Block& block) {
+  wire::NewGenerationRequest request;
+  wire::fill(*request.mutable_block(), block);
+  request.set_client(client_name_);
+  return decode(call<wire::AddBlockReply>(rpc_, "updateBlockForPipeline", request).block(), settings_);
+}
+
+void NameNode::update_pipeline(const Block& old, const LocatedBlock& located) {
+  wire::UpdatePipelineRequest request;
+  request.set_client(client_name_);
+  wire::fill(*request.mutable_old_block(), old);
+  wire::fill(*request.mutable_new_block(), located.block);
+  for (const Replica& replica : located.replicas) {
+    *request.add_nodes() = wire::parse<wire::DataNode>(replica.description).id();
+    request.add_storage_ids(replica.storage_id);
+  }
+  call(rpc_, "updatePipeline", request, once);
 }
 
 void NameNode::sync(const OpenFile& file, std::uint64_t last_block_size) {

@@ -8,6 +8,7 @@
 
 #include "store/hdfs/block.h"
 #include "store/hdfs/rpc.h"
+#include "store/hdfs/sasl.h"
 #include "store/hdfs/settings.h"
 #include "store/store.h"
 
@@ -18,6 +19,12 @@ struct Layout {
   std::uint32_t replication = 0;
   std::uint64_t block_size = 0;
   std::uint32_t chunk_size = 0;
+};
+
+// What a cluster that encrypts all transfers gives its clients.
+struct TransferKey {
+  Secret secret;
+  std::int64_t expires_ms = 0;
 };
 
 // A file that we write. The NameNode goes by its id, so the path may be out of date.
@@ -38,6 +45,9 @@ class NameNode {
   [[nodiscard]] const std::string& client_name() const { return client_name_; }
   // The settings, with the server's defaults in their gaps.
   Layout layout();
+  // Empty unless the cluster encrypts all transfers. It is kept until it expires, or a DataNode refuses it.
+  std::optional<Secret> transfer_key();
+  void forget_transfer_key();
 
   std::optional<FileInfo> stat(const std::string& path);
   std::vector<FileInfo> list(const std::string& directory);
@@ -51,6 +61,11 @@ class NameNode {
   LocatedBlock add_block(const OpenFile& file, const std::optional<Block>& previous,
                          const std::vector<Replica>& excluded);
   void abandon_block(const OpenFile& file, const Block& block);
+  // For mending a pipeline. The first gives its replicas with one more, if a DataNode is to spare.
+  LocatedBlock add_replica(const OpenFile& file, const LocatedBlock& located, const std::vector<Replica>& excluded);
+  // The block with a new generation and token, and no replicas. It counts from `update_pipeline` on.
+  LocatedBlock new_generation(const Block& block);
+  void update_pipeline(const Block& old, const LocatedBlock& located);
   // Makes the file's list of blocks durable, with the size of the last.
   void sync(const OpenFile& file, std::uint64_t last_block_size);
   // False while the NameNode has yet to hear of the last block from a DataNode.
@@ -68,6 +83,8 @@ class NameNode {
   RpcClient rpc_;
   std::mutex mutex_;
   std::optional<Layout> layout_;
+  bool encrypts_transfers_ = false;
+  std::optional<TransferKey> key_;
 };
 
 }  // namespace outfall::hdfs

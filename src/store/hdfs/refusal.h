@@ -11,7 +11,7 @@ namespace outfall::hdfs {
 class Refusal : public Error {
  public:
   // The refusals that the client itself acts on.
-  enum class Reason { other, standby, file_is_open, not_replicated_yet, no_datanodes, no_replica };
+  enum class Reason { other, standby, not_ready, file_is_open, not_replicated_yet, no_datanodes, no_replica };
 
   Refusal(Kind kind, Reason reason, const std::string& message) : Error(kind, message), reason_(reason) {}
 

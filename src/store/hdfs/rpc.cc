@@ -1,27 +1,26 @@
 #include "store/hdfs/rpc.h"
 
-#include <google/protobuf/io/coded_stream.h>
-
 #include <random>
 
 #include "base/text.h"
+#include "outfall/log.h"
+#include "store/hdfs/backoff.h"
+#include "store/hdfs/kerberos.h"
 #include "store/hdfs/refusal.h"
-#include "store/hdfs/wire.h"
+#include "store/hdfs/rpc_frames.h"
+#include "store/hdfs/rpc_login.h"
+#include "store/not_ready.h"
 
 namespace outfall::hdfs {
 namespace {
 
 using namespace std::literals;
 
-// Version 9, the default service class, and no SASL.
-constexpr std::string_view preamble = "hrpc\x09\0\0"sv;
 constexpr std::int32_t context_call_id = -3;
-constexpr std::uint32_t protobuf_kind = 2;
-constexpr std::uint32_t max_reply_size = 128 << 20;
 // A server closes a connection after twice this, and we would rather not race it.
 constexpr auto max_idle_time = 10s;
-
-enum ReplyStatus : std::uint32_t { succeeded = 0, refused = 1 };
+// Long enough for an ordinary fail-over, which open files then outlive.
+constexpr std::chrono::milliseconds longest_patience = 20s;
 
 std::string random_client_id() {
   std::random_device random;
@@ -30,76 +29,63 @@ std::string random_client_id() {
   return id;
 }
 
-std::string frame(std::initializer_list<std::string_view> messages) {
-  std::string bytes(4, '\0');
-  for (const std::string_view message : messages) bytes += wire::delimited(message);
-  wire::store_big_endian(bytes.data(), bytes.size() - 4);
-  return bytes;
-}
-
-struct Reply {
-  wire::ReplyHeader header;
-  std::string body;
-};
-
-Reply receive_reply(Socket& socket, std::int32_t call_id) {
-  const std::uint32_t size = socket.receive_number(4);
-  if (size > max_reply_size) {
-    fail(Error::Kind::failed, "{} does not speak Hadoop RPC: use the RPC port, often 8020 or 9000",
-         socket.peer());
-  }
-  const std::string bytes = socket.receive(size);
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                               static_cast<int>(size));
-  const auto next_message = [&] {
-    int length = 0;
-    std::string message;
-    if (!input.ReadVarintSizeAsInt(&length) || !input.ReadString(&message, length)) {
-      socket.give_up("sent a damaged reply");
-    }
-    return message;
-  };
-  Reply reply{wire::parse<wire::ReplyHeader>(next_message())};
-  // Any other status ends the connection, and may be about the connection and not the call.
-  if (reply.header.status() <= refused && reply.header.call_id() != static_cast<std::uint32_t>(call_id)) {
-    socket.give_up("answered another call");
-  }
-  if (reply.header.status() == succeeded) reply.body = next_message();
-  return reply;
-}
-
 }  // namespace
 
-RpcClient::RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings)
+struct RpcClient::Call {
+  std::string method;  // Its encoded header.
+  std::string_view request;
+  Effect effect;
+  std::int32_t id;
+  int attempts = 0;
+  bool may_have_run = false;
+  // Of the last round.
+  bool told_to_wait = false;
+  std::vector<std::string> problems;
+};
+
+RpcClient::RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings, std::string token)
     : protocol_(protocol),
       servers_(std::move(servers)),
       settings_(settings),
+      token_(std::move(token)),
       client_id_(random_client_id()) {}
 
-// Every attempt has the same client id and call id, by which the server knows a call that it has run.
 std::string RpcClient::call(std::string_view method, std::string_view request, Effect effect) {
-  wire::MethodHeader method_header;
-  method_header.set_method(std::string(method));
-  method_header.set_protocol(std::string(protocol_.name));
-  method_header.set_version(1);
-  const auto call_id = static_cast<std::int32_t>(calls_++ & INT32_MAX);
+  if (settings_.kerberos && settings_.kerberos->keytab.empty()) renew_ticket_cache();
+  wire::MethodHeader header;
+  header.set_method(std::string(method));
+  header.set_protocol(std::string(protocol_.name));
+  header.set_version(1);
+  Call call{header.SerializeAsString(), request, effect, static_cast<std::int32_t>(calls_++ & INT32_MAX)};
 
-  std::vector<std::string> problems;
-  bool may_have_run = false;
+  Backoff backoff(std::min(longest_patience, settings_.rpc_timeout));
+  for (bool first = true;; first = false) {
+    if (std::optional<std::string> reply = try_servers(call)) return std::move(*reply);
+    const std::string problems = join(call.problems, "; ");
+    if (!call.told_to_wait) throw Error(Error::Kind::unavailable, problems);
+    if (first) log::warn(problems + "; waiting");
+    if (!backoff.wait()) throw NotReady(problems);
+  }
+}
+
+// Every attempt has the same client id and call id, by which the server knows a call that it has run.
+std::optional<std::string> RpcClient::try_servers(Call& call) {
+  call.problems.clear();
+  call.told_to_wait = false;
   std::size_t server = active_;
   // Each server gets one attempt, and a lost reply earns one more.
-  for (int attempt = 0; attempt < std::ssize(servers_) + (may_have_run ? 1 : 0); ++attempt) {
-    if (attempt > 0) server = (server + 1) % servers_.size();
+  for (std::size_t tried = 0; tried < servers_.size() + (call.may_have_run ? 1 : 0); ++tried) {
+    if (tried > 0) server = (server + 1) % servers_.size();
     std::optional<Socket> socket;
     Reply reply;
     try {
       socket = take_connection(server);
-      socket->send({frame({call_header(call_id, attempt), method_header.SerializeAsString(), request})});
-      reply = receive_reply(*socket, call_id);
+      socket->send({encode_call(call.id, client_id_, call.attempts++, {call.method, call.request})});
+      reply = receive_reply(*socket, call.id);
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::unavailable) throw;
-      may_have_run |= socket.has_value();
-      if (problems.empty() || problems.back() != error.what()) problems.emplace_back(error.what());
+      call.may_have_run |= socket.has_value();
+      if (std::ranges::count(call.problems, error.what()) == 0) call.problems.emplace_back(error.what());
       continue;
     }
 
@@ -111,17 +97,23 @@ std::string RpcClient::call(std::string_view method, std::string_view request, E
     }
     const Refusal refusal = translate_exception(reply.header.exception(), reply.header.message());
     if (refusal.reason() == Refusal::Reason::standby) {
-      problems.push_back(peer + " is on standby");
+      // With no other to take over, the URL names one NameNode where it should name the service.
+      call.told_to_wait = servers_.size() > 1;
+      call.problems.push_back(peer + " is on standby");
       continue;
     }
     active_ = server;
-    // A server forgets calls, as in a restart. Then our own first attempt may be what is in the way.
-    if (may_have_run && effect == Effect::once) {
-      fail(Error::Kind::unavailable, "{}, and on the next attempt: {}", join(problems, "; "), refusal.what());
+    if (refusal.reason() == Refusal::Reason::not_ready) {
+      call.told_to_wait = true;
+      call.problems = {refusal.what()};
+      return {};
     }
+    // A server forgets calls, as in a restart. Then our own first attempt may be what is in the way.
+    if (call.may_have_run && call.effect == Effect::once)
+      fail(Error::Kind::unavailable, "{} gave no reply or closed the connection, and on the next attempt: {}", peer, refusal.what());
     throw Refusal(refusal);
   }
-  throw Error(Error::Kind::unavailable, join(problems, "; "));
+  return {};
 }
 
 Socket RpcClient::take_connection(std::size_t server) {
@@ -141,25 +133,16 @@ Socket RpcClient::take_connection(std::size_t server) {
 Socket RpcClient::connect(std::size_t server) {
   Socket socket(protocol_.role, servers_[server], settings_.connect_timeout, settings_.rpc_timeout);
   wire::ConnectionContext context;
-  context.mutable_user()->set_effective(settings_.user);
+  if (const std::string user = log_in_to_rpc(socket, servers_[server], settings_, token_); !user.empty())
+    context.mutable_user()->set_effective(user);
   context.set_protocol(std::string(protocol_.name));
-  socket.send({preamble, frame({call_header(context_call_id, -1), context.SerializeAsString()})});
+  socket.send({encode_call(context_call_id, client_id_, -1, {context.SerializeAsString()})});
   return socket;
 }
 
 void RpcClient::put_back(Socket socket, std::size_t server) {
   const std::lock_guard lock(mutex_);
   idle_.push_back({std::move(socket), server, std::chrono::steady_clock::now()});
-}
-
-std::string RpcClient::call_header(std::int32_t call_id, int retry_count) const {
-  wire::CallHeader header;
-  header.set_kind(protobuf_kind);
-  header.set_operation(0);
-  header.set_call_id(call_id);
-  header.set_client_id(client_id_);
-  header.set_retry_count(retry_count);
-  return header.SerializeAsString();
 }
 
 }  // namespace outfall::hdfs

@@ -25,10 +25,11 @@ class RpcClient {
   // Whether running a call twice does the same as running it once.
   enum class Effect { idempotent, once };
 
-  // `settings` must outlive it.
-  RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings);
+  // `settings` must outlive it. A DataNode under Kerberos wants an encoded block token.
+  RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings, std::string token = {});
 
-  // Takes and returns encoded messages. What the server throws becomes a Refusal.
+  // Takes and returns encoded messages. What the server throws becomes a Refusal. A fail-over or safe mode is
+  // waited for a while, and is then NotReady.
   std::string call(std::string_view method, std::string_view request, Effect effect);
 
  private:
@@ -38,14 +39,18 @@ class RpcClient {
     std::chrono::steady_clock::time_point since;
   };
 
+  struct Call;
+
+  // Tries each server. Empty if none served the call.
+  std::optional<std::string> try_servers(Call& call);
   Socket take_connection(std::size_t server);
   Socket connect(std::size_t server);
   void put_back(Socket socket, std::size_t server);
-  [[nodiscard]] std::string call_header(std::int32_t call_id, int retry_count) const;
 
   const Protocol protocol_;
   const std::vector<Address> servers_;
   const Settings& settings_;
+  const std::string token_;
   const std::string client_id_;
   std::atomic<std::uint32_t> calls_ = 0;
   std::atomic<std::size_t> active_ = 0;

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/fail.h"
+#include "base/host.h"
 #include "base/text.h"
 
 namespace outfall::hdfs {
@@ -115,10 +116,51 @@ std::string default_user() {
        "this account has no name to give HDFS: set the 'user' option or HADOOP_USER_NAME");
 }
 
+bool is_set_to(const Configuration& configuration, const std::string& name, std::string_view word) {
+  return lower_case(configuration.get(name).value_or("")) == word;
+}
+
+Strength read_strength(const Configuration& configuration, const std::string& name) {
+  const std::string text = configuration.get(name).value_or("");
+  if (text.empty()) return {};
+  Strength accepted{.least = privacy.most, .most = 0};
+  for (const std::string& word : split(lower_case(text), ',')) {
+    const std::string_view level = trim(word);
+    if (level != "authentication" && level != "integrity" && level != "privacy")
+      refuse(name, text, "some of authentication, integrity and privacy");
+    const Strength one = level == "privacy" ? privacy : level == "integrity" ? Strength{1, 1} : Strength{0, 0};
+    accepted = {std::min(accepted.least, one.least), std::max(accepted.most, one.most)};
+  }
+  return accepted;
+}
+
+std::optional<Kerberos> read_kerberos(const Configuration& configuration, const StoreOptions& options) {
+  if (options.principal.empty() && options.keytab.empty() &&
+      !is_set_to(configuration, "hadoop.security.authentication", "kerberos")) {
+    return {};
+  }
+  Kerberos kerberos{.principal = with_host(options.principal, host_name()),
+                    .keytab = options.keytab,
+                    .namenode_principal = configuration.get("dfs.namenode.kerberos.principal").value_or(""),
+                    .namenode_pattern = configuration.get("dfs.namenode.kerberos.principal.pattern").value_or(""),
+                    .rpc = read_strength(configuration, "hadoop.rpc.protection")};
+  const std::string transfer = "dfs.data.transfer.protection";
+  if (configuration.get(transfer) || !is_set_to(configuration, "ignore.secure.ports.for.testing", "true"))
+    kerberos.transfer = read_strength(configuration, transfer);
+  return kerberos;
+}
+
 }  // namespace
 
+std::string with_host(std::string principal, const std::string& host) {
+  constexpr std::string_view placeholder = "/_HOST";
+  if (const std::size_t at = principal.find(placeholder); at != std::string::npos)
+    principal.replace(at, placeholder.size(), '/' + lower_case(host));
+  return principal;
+}
+
 Settings make_settings(const Configuration& configuration, std::string_view authority,
-                       const std::string& user) {
+                       const StoreOptions& options) {
   Settings settings;
   settings.authority = authority.empty() ? default_authority(configuration) : std::string(authority);
   settings.namenodes = namenodes_of(configuration, settings.authority);
@@ -126,7 +168,10 @@ Settings make_settings(const Configuration& configuration, std::string_view auth
     settings.namenodes = {parse_address(settings.authority)};
     settings.authority = settings.namenodes.front().text();
   }
-  settings.user = user.empty() ? default_user() : user;
+  settings.kerberos = read_kerberos(configuration, options);
+  settings.user = options.user;
+  if (settings.user.empty())
+    settings.user = settings.kerberos ? environment("HADOOP_PROXY_USER").value_or("") : default_user();
 
   settings.replication = number(configuration, "dfs.replication", 1, INT16_MAX);
   settings.block_size = number(configuration, "dfs.blocksize", 1, INT64_MAX);
@@ -136,8 +181,10 @@ Settings make_settings(const Configuration& configuration, std::string_view auth
     if (!mask) refuse("fs.permissions.umask-mode", *text, "a form such as 022 or u=rwx,g=rx,o=");
     settings.umask = *mask;
   }
-  settings.use_datanode_hostname =
-      lower_case(configuration.get("dfs.client.use.datanode.hostname").value_or("")) == "true";
+  settings.use_datanode_hostname = is_set_to(configuration, "dfs.client.use.datanode.hostname", "true");
+  const std::string replace = "dfs.client.block.write.replace-datanode-on-failure.";
+  settings.replace_datanodes =
+      !is_set_to(configuration, replace + "enable", "false") && !is_set_to(configuration, replace + "policy", "never");
   read_timeout(configuration, "ipc.client.connect.timeout", settings.connect_timeout);
   read_timeout(configuration, "ipc.client.rpc-timeout.ms", settings.rpc_timeout);
   read_timeout(configuration, "dfs.client.socket-timeout", settings.datanode_timeout);

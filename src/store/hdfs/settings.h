@@ -9,27 +9,51 @@
 
 #include "store/hdfs/configuration.h"
 #include "store/hdfs/socket.h"
+#include "store/store.h"
 
 namespace outfall::hdfs {
+
+// The SASL strengths that are acceptable: 0 only authenticates, 1 also signs, and more also encrypts.
+struct Strength {
+  unsigned least = 0;
+  unsigned most = 1024;
+};
+
+inline constexpr Strength privacy{.least = 2};
+
+struct Kerberos {
+  std::string principal;  // With both of these empty, the ticket cache's.
+  std::string keytab;
+  // What a NameNode's principal must be: a name in which _HOST is its host, or a pattern.
+  std::string namenode_principal;
+  std::string namenode_pattern;
+  Strength rpc;
+  std::optional<Strength> transfer;  // Empty where the cluster trusts DataNodes with no SASL.
+};
 
 // How to reach and use one cluster.
 struct Settings {
   std::string authority;  // A name service, or host:port.
   std::vector<Address> namenodes;
-  std::string user;
+  std::string user;  // Under Kerberos, whom to impersonate, if anyone.
+  std::optional<Kerberos> kerberos;
   // The NameNode chooses those that are empty.
   std::optional<std::uint32_t> replication;
   std::optional<std::uint64_t> block_size;
   std::optional<std::uint32_t> chunk_size;  // The bytes that one checksum covers.
   std::uint32_t umask = 022;
   bool use_datanode_hostname = false;
+  bool replace_datanodes = true;
   std::chrono::milliseconds connect_timeout{10'000};
   std::chrono::milliseconds rpc_timeout{60'000};
   std::chrono::milliseconds datanode_timeout{60'000};
 };
 
-// An empty `authority` or `user` stands for the default one.
+// Puts the host in place of a principal's _HOST.
+[[nodiscard]] std::string with_host(std::string principal, const std::string& host);
+
+// An empty `authority` stands for the default one.
 [[nodiscard]] Settings make_settings(const Configuration& configuration, std::string_view authority,
-                                     const std::string& user);
+                                     const StoreOptions& options);
 
 }  // namespace outfall::hdfs

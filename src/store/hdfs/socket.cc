@@ -16,7 +16,8 @@
 namespace outfall::hdfs {
 namespace {
 
-constexpr std::size_t read_ahead = 2048;
+constexpr std::size_t read_ahead_size = 2048;
+constexpr std::size_t sealed_piece_size = 64 << 10;
 constexpr std::size_t max_delimited = 1 << 20;
 
 void set_timeout(const Descriptor& socket, int option, std::chrono::milliseconds timeout) {
@@ -53,6 +54,16 @@ Descriptor connect_to(const std::string& peer, const Address& address, std::chro
 
 }  // namespace
 
+std::string canonical_host_name(const std::string& host) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), nullptr, &hints, &found) != 0) return host;
+  std::array<char, NI_MAXHOST> name{};
+  const int code = getnameinfo(found->ai_addr, found->ai_addrlen, name.data(), name.size(), nullptr, 0, 0);
+  freeaddrinfo(found);
+  return code == 0 ? name.data() : host;
+}
+
 std::string Address::text() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
                                              : fmt::format("[{}]:{}", host, port);
@@ -67,10 +78,17 @@ Socket::Socket(std::string_view role, const Address& address, std::chrono::milli
   set_timeout(socket_, SO_RCVTIMEO, timeout);
   const int on = 1;
   setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  ahead_.reserve(read_ahead);
+  ahead_.reserve(read_ahead_size);
 }
 
 void Socket::send(std::initializer_list<std::string_view> pieces) {
+  if (!protection_) return send_as_is(pieces);
+  Buffer sealed;
+  for (const std::string_view piece : pieces) protection_->seal(piece, sealed);
+  send_as_is({sealed.view()});
+}
+
+void Socket::send_as_is(std::initializer_list<std::string_view> pieces) {
   std::array<iovec, 4> vectors{};
   msghdr message{.msg_iov = vectors.data()};
   for (const std::string_view piece : pieces) {
@@ -97,15 +115,23 @@ void Socket::receive(char* into, std::size_t size) {
     if (count > 0) {
       std::copy_n(ahead_.data() + taken_, count, into);
       taken_ += count;
-    } else if (size >= read_ahead) {
+    } else if (size >= read_ahead_size && !protection_) {
       count = receive_some(into, size);
     } else {
-      ahead_.resize(receive_some(ahead_.data(), read_ahead));
-      taken_ = 0;
+      read_ahead();
     }
     into += count;
     size -= count;
   }
+}
+
+void Socket::read_ahead() {
+  ahead_.resize(0);
+  taken_ = 0;
+  if (!protection_) return ahead_.resize(receive_some(ahead_.data(), read_ahead_size));
+  Buffer sealed;
+  sealed.resize(receive_some(sealed.room(sealed_piece_size), sealed_piece_size));
+  protection_->unseal(sealed.view(), ahead_);
 }
 
 std::string Socket::receive(std::size_t size) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/fail.h"
+#include "base/varint.h"
 #include "hadoop.pb.h"
 #include "store/hdfs/block.h"
 
@@ -18,13 +19,17 @@ inline void store_big_endian(char* at, std::uint32_t number) {
   std::memcpy(at, &number, sizeof number);
 }
 
+inline std::uint32_t load_big_endian(const char* at) {
+  std::uint32_t number = 0;
+  std::memcpy(&number, at, sizeof number);
+  return be32toh(number);
+}
+
 // The message after its length as a varint.
 inline std::string delimited(std::string_view message) {
-  std::string bytes;
-  std::size_t size = message.size();
-  for (; size >= 0x80; size >>= 7) bytes += static_cast<char>(size | 0x80);
-  bytes += static_cast<char>(size);
-  return bytes += message;
+  Buffer bytes;
+  put_varint(message.size(), bytes);
+  return std::string(bytes.view()) += message;
 }
 
 template <class Message>
@@ -47,12 +52,12 @@ inline void fill(Block& message, const hdfs::Block& block) {
 
 // Data transfer
 
-enum Operation : char { write_block = 80, read_block = 81 };
+enum Operation : char { write_block = 80, read_block = 81, copy_block = 86 };
 enum Status : std::uint32_t { success = 0, checksum_error = 2, checksum_ok = 6 };
 enum ChecksumType : std::uint32_t { no_checksum = 0, crc32_checksum = 1, crc32c_checksum = 2 };
 constexpr std::size_t checksum_size = 4;
 
-// Starts a transfer with a WriteRequest or ReadRequest, whose header it fills in.
+// Starts a transfer with a WriteRequest, ReadRequest or CopyRequest, whose header it fills in.
 template <class Request>
 TransferReply start_transfer(Socket& socket, Operation operation, Request& request,
                              const hdfs::LocatedBlock& located, const std::string& client) {
