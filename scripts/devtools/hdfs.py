@@ -22,6 +22,7 @@ KEY_SHELL = "org.apache.hadoop.crypto.key.KeyShell"
 TOOLS = {
     "dfs": "org.apache.hadoop.fs.FsShell",
     "dfsadmin": "org.apache.hadoop.hdfs.tools.DFSAdmin",
+    "haadmin": "org.apache.hadoop.hdfs.tools.DFSHAAdmin",
     "fsck": "org.apache.hadoop.hdfs.tools.DFSck",
     "ec": "org.apache.hadoop.hdfs.tools.ECAdmin",
     "crypto": "org.apache.hadoop.hdfs.tools.CryptoAdmin",
@@ -72,12 +73,16 @@ class Hdfs(Server):
             "HADOOP_CONF_DIR": str(self.conf_dir),
         }
 
+    def java(self) -> list[str]:
+        """The start of the command line of any JVM that uses this cluster."""
+        return ["java", *self._jvm_options, "-Djava.net.preferIPv4Stack=true"]
+
     def command(self, main_class: str, *arguments: str) -> list[str]:
         """The command line of one of Hadoop's programs, configured for this cluster."""
         jars = class_path(JAVA_MODULES / "hadoop")
         level = "INFO" if main_class in (NAMENODE, DATANODE) else "ERROR"
         return [
-            *("java", *self._jvm_options, "-Djava.net.preferIPv4Stack=true"),
+            *self.java(),
             *("--add-opens=java.base/java.lang=ALL-UNNAMED", f"-Dlog.level={level}"),
             *("-cp", f"{self.conf_dir}:{jars}", main_class, *arguments),
         ]
@@ -86,11 +91,11 @@ class Hdfs(Server):
         if not self.namenode.pid:
             self._configure()
         if not (self.directory / "keys.jceks").exists():
-            run_step(self.command(NAMENODE, "-format", "-force"))
+            self._format()
             run_step(self.command(KEY_SHELL, "create", ENCRYPTION_KEY))
         for daemon in self.daemons:
             daemon.launch()
-        self.namenode.wait_until(lambda: self._info()["Safemode"] == "")
+        self._await_namenode()
         for count, datanode in enumerate(self.datanodes, 1):
             datanode.wait_until(partial(self._has_live_datanodes, count))
         self._put("/", op="ENABLEECPOLICY", ecpolicy=ERASURE_POLICY)
@@ -98,6 +103,12 @@ class Hdfs(Server):
         self._put("/tmp", op="SETPERMISSION", permission="1777")
         self._put("/logs", op="MKDIRS")
         self._put("/logs", op="SETOWNER", owner="flume")
+
+    def _format(self) -> None:
+        run_step(self.command(NAMENODE, "-format", "-force"))
+
+    def _await_namenode(self) -> None:
+        self.namenode.wait_until(lambda: self._info()["Safemode"] == "")
 
     def _datanode(self, name: str) -> Daemon:
         port = free_port()
@@ -107,8 +118,8 @@ class Hdfs(Server):
         ]
         return Daemon(name, self.directory, port, partial(self.command, DATANODE, *own))
 
-    def _configure(self) -> None:
-        properties = {
+    def _properties(self) -> dict[str, str]:
+        return {
             "fs.defaultFS": self.url,
             "hadoop.tmp.dir": str(self.directory / "tmp"),
             "hadoop.security.key.provider.path": f"jceks://file{self.directory}/keys.jceks",
@@ -124,32 +135,37 @@ class Hdfs(Server):
             "dfs.datanode.hostname": "localhost",
             "dfs.datanode.http.address": "127.0.0.1:0",
             "dfs.datanode.ipc.address": "127.0.0.1:0",
-            **self._settings,
         }
+
+    def _configure(self) -> None:
+        properties = {**self._properties(), **self._settings}
         # The daemons want these on their class path, and Maven's jars leave the web pages out.
         for application in ("hdfs", "datanode", "static"):
             (self.conf_dir / "webapps" / application).mkdir(parents=True, exist_ok=True)
         for_hdfs = {k: v for k, v in properties.items() if k.startswith("dfs.")}
         for_core = {k: v for k, v in properties.items() if k not in for_hdfs}
-        _write_site(self.conf_dir / "hdfs-site.xml", for_hdfs)
-        _write_site(self.conf_dir / "core-site.xml", for_core)
+        write_site(self.conf_dir / "hdfs-site.xml", for_hdfs)
+        write_site(self.conf_dir / "core-site.xml", for_core)
 
     def _has_live_datanodes(self, count: int) -> bool:
         live = json.loads(self._info()["LiveNodes"]).values()
         return sum(node["capacity"] > 0 for node in live) >= count
 
     def _info(self) -> Any:
-        reply = self._http("GET", "/jmx?qry=Hadoop:service=NameNode,name=NameNodeInfo")
+        return self._bean("NameNodeInfo", self.http_port)
+
+    def _bean(self, name: str, port: int) -> Any:
+        reply = self._http("GET", port, f"/jmx?qry=Hadoop:service=NameNode,name={name}")
         if not (beans := json.loads(reply)["beans"]):
             raise ConnectionError("the NameNode is still starting")
         return beans[0]
 
     def _put(self, path: str, **parameters: str) -> None:
         query = urlencode({"user.name": getpass.getuser(), **parameters})
-        self._http("PUT", f"/webhdfs/v1{quote(path)}?{query}")
+        self._http("PUT", self.http_port, f"/webhdfs/v1{quote(path)}?{query}")
 
-    def _http(self, method: str, target: str) -> bytes:
-        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=60)
+    def _http(self, method: str, port: int, target: str) -> bytes:
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
         try:
             connection.request(method, target)
             response = connection.getresponse()
@@ -161,7 +177,7 @@ class Hdfs(Server):
         return body
 
 
-def _write_site(path: Path, properties: Mapping[str, str]) -> None:
+def write_site(path: Path, properties: Mapping[str, str]) -> None:
     lines = [
         f"  <property><name>{name}</name><value>{escape(value)}</value></property>\n"
         for name, value in properties.items()

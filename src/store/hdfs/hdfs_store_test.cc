@@ -183,7 +183,7 @@ TEST_F(Hdfs, ReplicatesInAnErasureCodedDirectoryAndRefusesStripedFiles) {
 TEST_F(Hdfs, RefusesAnEncryptionZone) {
   // WebHDFS cannot make a zone. The request holds two strings, as fields 1 and 2.
   const Settings settings =
-      make_settings({}, root.url().substr(7, root.url().find('/', 7) - 7), *login_name());
+      make_settings({}, root.url().substr(7, root.url().find('/', 7) - 7), {*login_name()});
   RpcClient({"NameNode", "org.apache.hadoop.hdfs.protocol.ClientProtocol"}, settings.namenodes, settings)
       .call("createEncryptionZone", fmt::format("\x0a{:c}{}\x12\x08test-key", root.path.size(), root.path),
             RpcClient::Effect::once);

@@ -89,7 +89,7 @@ StandIn::Answer throwing(const std::string& exception, const std::string& messag
 std::string real_authority() { return fixtures::required_environment("HDFS_URL").substr(7); }
 
 std::string ask_real_namenode(const Call& call) {
-  const Settings settings = make_settings({}, real_authority(), "unused");
+  const Settings settings = make_settings({}, real_authority(), {"unused"});
   Socket socket("NameNode", settings.namenodes.front(), settings.connect_timeout, settings.rpc_timeout);
   socket.send({call.greeting, framed(call.body)});
   return framed(socket.receive(socket.receive_number(4)));
@@ -125,6 +125,7 @@ TEST(Rpc, MovesOnPastDeadAndStandbyNameNodes) {
   EXPECT_EQ(read_file(*root.store, root / "file"), "x");
 
   properties["dfs.ha.namenodes.lake"] = "a,b";
+  properties["ipc.client.rpc-timeout.ms"] = "500";
   EXPECT_ERROR(open_with(properties, "hdfs://lake").store->stat("/"), unavailable,
                "Connection refused; the NameNode at " + standby.authority + " is on standby");
 }
@@ -140,7 +141,9 @@ TEST(Rpc, GivesUpOnASilentServer) {
 
 TEST(Rpc, SaysWhatARefusalMeans) {
   const auto make = [](const StandIn::Answer& answer) { StandIn(answer).store()->make_directory("/a"); };
-  EXPECT_ERROR(make(throwing("SafeModeException", "Cannot create")), unavailable, "safe mode");
+  const StandIn safe(throwing("SafeModeException", "Cannot create"));
+  EXPECT_ERROR(open_with({{"ipc.client.rpc-timeout.ms", "500"}}, "hdfs://" + safe.authority).store->make_directory("/a"),
+               unavailable, "safe mode");
   EXPECT_ERROR(
       make(throwing("IOException", "File /a could only be written to 0 of the 1 minReplication nodes")),
       unavailable, "down or full");

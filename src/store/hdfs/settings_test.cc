@@ -22,7 +22,7 @@ class HadoopConfiguration : public ::testing::Test {
   std::optional<std::string> get(const std::string& name) { return Configuration(directory.path).get(name); }
   Settings settings(const std::string& body, std::string_view authority = "host") {
     write("hdfs-site.xml", body);
-    return make_settings(Configuration(directory.path), authority, "flume");
+    return make_settings(Configuration(directory.path), authority, {"flume"});
   }
 
   const fixtures::Scratch directory{/*in_hdfs=*/false};

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 from devtools.daemon import QUICK_JVM
+from devtools.hdfs import Hdfs
 from devtools.maven import class_path
 from devtools.paths import JAVA_MODULES
 
@@ -12,10 +13,13 @@ from devtools.paths import JAVA_MODULES
 class HadoopClient:
     """Acts as the superuser. HadoopClient.java lists the operations."""
 
-    def __init__(self) -> None:
+    def __init__(self, cluster: Hdfs | None = None) -> None:
+        """A cluster is needed only if its URL does not say enough."""
         jars = class_path(JAVA_MODULES / "reader")
+        java = cluster.java() if cluster else ["java", *QUICK_JVM]
+        jars = f"{cluster.conf_dir}:{jars}" if cluster else jars
         self._jvm = subprocess.Popen(
-            ["java", *QUICK_JVM, "-Xmx1g", "-cp", jars, "HadoopClient"],
+            [*java, "-Xmx1g", "-cp", jars, "HadoopClient"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "LC_ALL": "C.UTF-8"},

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
@@ -19,6 +20,7 @@ import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.SafeModeAction;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.protocol.DatanodeID;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
 
@@ -88,6 +90,12 @@ public final class HadoopClient {
                 "owner", status.getOwner(),
                 "replication", status.getReplication(),
                 "block_size", status.getBlockSize()));
+      case "holders":
+        var block = hdfs(files).getClient().getLocatedBlocks(path.toUri().getPath(), 0);
+        return json(
+            Arrays.stream(block.getLastLocatedBlock().getLocations())
+                .map(DatanodeID::getXferPort)
+                .toList());
       default:
         change(files, path, request);
         return new byte[0];

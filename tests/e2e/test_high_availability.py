@@ -1,0 +1,160 @@
+"""Two NameNodes and three DataNodes, of which any may fail while a file is open."""
+
+import json
+import re
+import signal
+from contextlib import closing
+
+import pytest
+
+from devtools.hdfs import write_site
+from devtools.hdfs_ha import HighlyAvailableHdfs
+from support.hadoop import HadoopClient
+from support.lake import Lake
+from support.records import log_lines, write_lines
+from support.topics import unique_name
+
+pytestmark = pytest.mark.xdist_group("highly_available_hdfs")
+
+KEEP_OPEN = ["--rotate", "never", "--commit-every", "200ms"]
+REPLAY = "reading on from the ledger"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    settings = {"dfs.client.socket-timeout": "4000", "dfs.blocksize": "16m"}
+    with HighlyAvailableHdfs(tmp_path_factory.mktemp("ha"), datanodes=3, settings=settings) as hdfs:
+        yield hdfs
+
+
+@pytest.fixture(scope="module")
+def client(cluster):
+    with closing(HadoopClient(cluster)) as hadoop:
+        yield hadoop
+
+
+@pytest.fixture
+def lake(cluster, client, outfall):
+    cluster.start()
+    outfall.env.update(cluster.environment)
+    return Lake(client, f"{cluster.url}/logs/{unique_name()}")
+
+
+class Landing:
+    """A run that keeps one file open, and has its state on the local disk."""
+
+    def __init__(self, outfall, topic, lake, state):
+        self.outfall, self.topic, self.lake, self.state = outfall, topic, lake, state
+        self.records = []
+        self.run = outfall.start("land", topic, lake, "--state", state, *KEEP_OPEN)
+        self.go_on()
+
+    def send(self, count=20_000):
+        self.records += self.topic.fill(log_lines(count, f"part{len(self.records)}"))
+
+    def go_on(self, count=20_000):
+        self.send(count)
+        self.outfall.wait_for_commit(self.run, self.state, len(self.records))
+
+    def finish_in_one_file(self):
+        assert REPLAY not in self.run.stop().stderr
+        assert self.lake.records() == self.records
+        assert len(self.lake.files()) == 1
+        self.outfall.run("verify", self.state)
+
+
+def holders(cluster, lake):
+    """The DataNodes of the open file's last block, in any order."""
+    (name,) = (lake / ".outfall-staging").files()
+    ports = json.loads((lake / ".outfall-staging" / name).do("holders"))
+    return [next(node for node in cluster.datanodes if node.port == port) for port in ports]
+
+
+@pytest.mark.parametrize("how", ["orderly", "crash"])
+def test_an_open_file_outlives_a_fail_over(outfall, topic, cluster, lake, tmp_path, how):
+    landing = Landing(outfall, topic, lake, tmp_path / "state")
+    if how == "crash":
+        cluster.namenode.stop(signal.SIGKILL)
+    landing.send()
+    cluster.fail_over()
+    landing.go_on()
+    landing.finish_in_one_file()
+
+
+def test_commits_go_on_through_fail_overs(outfall, topic, cluster, lake):
+    records = []
+    run = outfall.start("land", topic, lake, "--rotate", "records=100,every=20ms")
+    for turn in range(2):
+        records += topic.fill(log_lines(20_000, f"turn{turn}"))
+        cluster.fail_over()
+    outfall.wait_for_commit(run, lake, len(records))
+    run.stop()
+    lake.assert_landed(records)
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_an_open_file_goes_on_without_a_datanode(outfall, topic, cluster, lake, tmp_path, how):
+    landing = Landing(outfall, topic, lake, tmp_path / "state")
+    lost = holders(cluster, lake)[1]
+    landing.send(60_000)
+    lost.send(how)
+    try:
+        landing.go_on(150_000)  # Into the next block.
+        assert re.findall(r"at 127.0.0.1:(\d+) .* goes on without it", landing.run.stderr) == [
+            str(lost.port)
+        ]
+        landing.finish_in_one_file()
+    finally:
+        lost.send(signal.SIGCONT)
+
+
+def test_a_spare_datanode_takes_the_place_of_one_that_died(outfall, topic, cluster, lake, tmp_path):
+    conf = tmp_path / "conf"
+    conf.mkdir()
+    site = (cluster.conf_dir / "hdfs-site.xml").read_text()
+    (conf / "hdfs-site.xml").write_text(site.replace("replication</name><value>3", "replication</name><value>2"))
+    outfall.env["HADOOP_CONF_DIR"] = str(conf)
+    landing = Landing(outfall, topic, lake, tmp_path / "state")
+    first, second = holders(cluster, lake)
+    first.stop(signal.SIGKILL)
+    landing.go_on()
+    (spare,) = set(cluster.datanodes) - {first, second}
+    assert set(holders(cluster, lake)) == {second, spare}
+
+    # Only the copy is left to read from.
+    second.stop(signal.SIGKILL)
+    landing.go_on()
+    landing.finish_in_one_file()
+
+
+def test_safe_mode_is_waited_out_at_the_start(outfall, cluster, lake, tmp_path):
+    records = log_lines(100)
+    source = write_lines(tmp_path / "a.log", records)
+    conf = tmp_path / "conf"
+    conf.mkdir()
+    (conf / "hdfs-site.xml").write_text((cluster.conf_dir / "hdfs-site.xml").read_text())
+    write_site(conf / "core-site.xml", {"ipc.client.rpc-timeout.ms": "2000"})
+    lake.do("safe-mode", "ENTER")
+    try:
+        run = outfall.start("land", source, lake, env={"HADOOP_CONF_DIR": str(conf)})
+        run.wait_for_log("safe mode; waiting, then")
+    finally:
+        lake.do("safe-mode", "LEAVE")
+    run.finish()
+    lake.assert_landed(records)
+
+
+def test_a_viewfs_url_follows_its_mount_table(outfall, cluster, lake, tmp_path):
+    records = log_lines(100)
+    source = write_lines(tmp_path / "a.log", records)
+    conf = tmp_path / "conf"
+    conf.mkdir()
+    (conf / "hdfs-site.xml").write_text((cluster.conf_dir / "hdfs-site.xml").read_text())
+    link = "fs.viewfs.mounttable.all.link./data/raw"
+    write_site(conf / "core-site.xml", {"fs.defaultFS": "viewfs://all", link: lake.url})
+    outfall.env["HADOOP_CONF_DIR"] = str(conf)
+
+    outfall.run("land", source, "viewfs:///data/raw/web")
+    (lake / "web").assert_landed(records)
+    assert "mount point /data/raw/" in outfall.run("cat", "viewfs://all/data", expect=2).error
+    assert "no link for /data/rawer" in outfall.run("cat", "viewfs://all/data/rawer", expect=2).error
