@@ -81,6 +81,9 @@ class Destination {
   virtual ~Destination() = default;
 
   [[nodiscard]] virtual Address address() const = 0;
+  // For `outfall verify`: the URLs of the directories that a published file may be in, in the order in which
+  // it passes through them. None if its outputs are not files.
+  [[nodiscard]] virtual std::vector<std::string> directories() const { return {}; }
   // Tries each address and permission, and leaves nothing behind.
   virtual void check() = 0;
   // What shows that a ledger other than this one (empty if there is none yet) has landed here, if anything.

@@ -148,7 +148,7 @@ class Source {
 
   // Tries each address and permission, and changes nothing.
   virtual void check() = 0;
-  // For the splits that it can tell, whether or not they have a position yet.
+  // For the splits that it can tell, whether or not they have a position yet. Tasks may be running.
   [[nodiscard]] virtual std::map<std::string, Lag> lag(const Positions& /*positions*/) { return {}; }
   // The position that a user's `outfall seek SPLIT --to WHERE` means.
   [[nodiscard]] virtual Position locate(std::string_view split, const Position& current,

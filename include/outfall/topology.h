@@ -34,6 +34,7 @@ struct Topology {
   std::string name;
   std::string state;       // The ledger's URL.
   std::string state_user;  // Who to be there; empty for the store's default.
+  Setting state_kerberos;  // As a file sink's `kerberos`.
   std::optional<Duration> commit_every;
   std::size_t memory = std::size_t{256} << 20;
   Setting config;

@@ -27,6 +27,16 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
+// Where a sink's published files are.
+struct Whereabouts {
+  std::vector<std::string> directories;
+  std::string user;
+
+  [[nodiscard]] static Whereabouts of(const Destination& destination) {
+    return {destination.directories(), destination.address().options["user"]};
+  }
+};
+
 // Partitions that a sink has marked as complete, as they stood at entry `as_of`.
 struct Completion {
   std::string sink;
@@ -57,6 +67,7 @@ struct Entry {
   std::uint64_t rejected = 0;
   std::map<std::string, Passage> passages;  // By sink.
   std::optional<Completion> completion;
+  std::map<std::string, Whereabouts> whereabouts;  // By sink, in a run's first commit.
 };
 
 // An output with no final name is a batch in a journal.

@@ -45,6 +45,10 @@ void members(Completion& c, Visit visit) {
   visit("sink", c.sink), visit("as_of", c.as_of), visit("partitions", c.partitions);
 }
 template <class Visit>
+void members(Whereabouts& w, Visit visit) {
+  visit("directories", w.directories), visit("user", w.user);
+}
+template <class Visit>
 void members(Turn& t, Visit visit) {
   visit("number", t.number), visit("after", t.after), visit("run", t.run), visit("output", t.output);
 }
@@ -67,6 +71,7 @@ void members(Entry& e, Visit visit) {
   visit("ranges", e.ranges), visit("outputs", e.outputs), visit("sources", e.sources);
   visit("records", e.records), visit("rejected", e.rejected), visit("batch", e.batch);
   visit("passages", e.passages, 2), visit("completion", e.completion, 2);
+  visit("whereabouts", e.whereabouts, 2);
 }
 template <class Visit>
 void members(LedgerState& s, Visit visit) {

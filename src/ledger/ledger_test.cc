@@ -57,7 +57,8 @@ TEST(LedgerFormat, ReadsAndWritesVersion2) {
       R"({"kind":"commit","run":"r","serial":3,"time_ms":4,"ranges":[],"outputs":[{"sink":"db","staged":"1",)"
       R"("name":"","length":20,"crc32c":7,"records":2,"open":false,"visible":false}],"sources":[],"records":2,)"
       R"("rejected":0,"batch":6,"passages":[["lake",{"splits":[["s\na",8]],"partitions":[["p",5],["q",9]]}]],)"
-      R"("completion":{"sink":"lake","as_of":1,"partitions":["p"]},"version":2})"
+      R"("completion":{"sink":"lake","as_of":1,"partitions":["p"]},)"
+      R"("whereabouts":[["lake",{"directories":["file:///d"],"user":"u"}]],"version":2})"
       "\n";
   const std::string output =
       R"({"sink":"db","staged":"1","name":"","length":20,"crc32c":7,"records":2,"open":false,"visible":false})";

@@ -79,6 +79,7 @@ class Run final : public RunScope {
   FindDestination find_destination_;
   Ledger ledger_;
   std::atomic<std::uint64_t> serial_ = 0;
+  bool has_committed_ = false;
   std::atomic<bool> snapshot_turn_ = false;
 };
 

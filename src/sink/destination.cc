@@ -56,6 +56,12 @@ Address FileDestination::address() const {
   return address;
 }
 
+std::vector<std::string> FileDestination::directories() const {
+  std::vector<std::string> urls{root_.url()};
+  std::ranges::transform(actions_.move_targets, std::back_inserter(urls), &Location::url);
+  return urls;
+}
+
 void FileDestination::check() {
   probe_writable(root_);
   for (const Location& target : actions_.move_targets) probe_writable(target);

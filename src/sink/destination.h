@@ -20,6 +20,7 @@ class FileDestination final : public Destination {
   void reveal(RunScope& run, const Output& output) const;
 
   [[nodiscard]] Address address() const override;
+  [[nodiscard]] std::vector<std::string> directories() const override;
   void check() override;
   std::string find_foreign_output(std::string_view ledger) override;
   std::vector<std::string> open(std::string_view ledger) override;
