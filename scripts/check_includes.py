@@ -19,7 +19,7 @@ MAY_USE = {
     "schema": set(),
     "format": {"schema", "codec"},
     "codec": set(),
-    "config": set(),
+    "config": {"store"},
     "mysql": set(),
     "ledger": {"store"},
     "engine": {"ledger", "store"},

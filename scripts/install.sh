@@ -52,6 +52,7 @@ need_build_tools() {
     libisal-dev libdeflate-dev libzstd-dev libsnappy-dev liblz4-dev libbz2-dev liblzo2-dev \
     libyaml-cpp-dev libpugixml-dev libre2-dev libcctz-dev libcli11-dev libspdlog-dev libfmt-dev \
     nlohmann-json3-dev libsimdjson-dev libxxhash-dev libssl-dev \
+    libkrb5-dev libsasl2-dev libsasl2-modules libsasl2-modules-gssapi-mit \
     libcurl4-openssl-dev libarchive-dev liblzma-dev libicu-dev libhiredis-dev libmariadb-dev libpq-dev libsqlite3-dev
   need_arrow
 }
@@ -98,7 +99,12 @@ need_servers() {
   need_system_python
   for server; do
     case $server in
-      hdfs | kafka) need_java ;;
+      hdfs | hdfs-ha | kafka) need_java ;;
+      hdfs-secure)
+        need_java
+        need_packages curl openssl
+        unpacked+=(krb5-kdc krb5-admin-server krb5-user)
+        ;;
       mariadb) unpacked+=(mariadb-server-core mariadb-client-core) ;;
       postgres) unpacked+=(postgresql postgresql-client) ;;
       redis) unpacked+=(redis-server redis-tools) ;;

@@ -32,9 +32,9 @@ struct BoltSpec {
 // A graph of spouts and bolts, without cycles, and the ledger that makes it exactly once.
 struct Topology {
   std::string name;
-  std::string state;       // The ledger's URL.
-  std::string state_user;  // Who to be there; empty for the store's default.
-  Setting state_kerberos;  // As a file sink's `kerberos`.
+  std::string state;          // The ledger's URL.
+  std::string state_user;     // Who to be there; empty for the store's default.
+  Setting state_credentials;  // A map of the options, such as `kerberos`, by which a file sink logs in there.
   std::optional<Duration> commit_every;
   std::size_t memory = std::size_t{256} << 20;
   Setting config;

@@ -24,7 +24,8 @@ def main() -> None:
 
     if options.command == "hdfs":
         os.execvp("java", shared.HDFS.command(TOOLS[options.tool], *options.arguments))
-    names = dict.fromkeys(options.servers or shared.SERVERS)
+    every = shared.USUAL if options.command in ("up", "names") else shared.SERVERS
+    names = dict.fromkeys(options.servers or every)
     if unknown := names.keys() - shared.SERVERS.keys():
         parser.error(f"no server named {min(unknown)}; there are {', '.join(shared.SERVERS)}")
     servers = [shared.SERVERS[name] for name in names]

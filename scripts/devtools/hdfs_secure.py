@@ -33,7 +33,8 @@ class SecureHdfs(Hdfs):
     @property
     def environment(self) -> dict[str, str]:
         web = {"WEBHDFS_URL": f"swebhdfs://localhost:{self.http_port}"}
-        return {**super().environment, **self.kdc.environment, **web}
+        login = {"FLUME_KEYTAB": str(self.kdc.keytab("flume"))}
+        return {**super().environment, **self.kdc.environment, **web, **login}
 
     def java(self) -> list[str]:
         """Tools run as the superuser."""
@@ -53,7 +54,18 @@ class SecureHdfs(Hdfs):
         keystore = self.directory / "tls" / "server.p12"
         pair = ("-in", self.certificates.certificate, "-inkey", self.certificates.key)
         password = self.kdc.password
-        run_step(["openssl", "pkcs12", "-export", *pair, "-out", keystore, "-passout", f"pass:{password}"])
+        run_step(
+            [
+                "openssl",
+                "pkcs12",
+                "-export",
+                *pair,
+                "-out",
+                keystore,
+                "-passout",
+                f"pass:{password}",
+            ]
+        )
         write_site(
             self.conf_dir / "ssl-server.xml",
             {

@@ -5,6 +5,8 @@ import shutil
 from .daemon import Server
 from .ftp import Vsftpd
 from .hdfs import Hdfs
+from .hdfs_ha import HighlyAvailableHdfs
+from .hdfs_secure import SecureHdfs
 from .kafka import Kafka
 from .mariadb import MariaDb
 from .paths import BUILD
@@ -20,9 +22,17 @@ SFTP = Sftp(BUILD / "servers" / "sftp", port=10022)
 REDIS = Redis(BUILD / "servers" / "redis", port=16379)
 MARIADB = MariaDb(BUILD / "servers" / "mariadb", port=13306)
 POSTGRES = Postgres(BUILD / "servers" / "postgres", port=15432)
-SERVERS: dict[str, Server] = {
+USUAL: dict[str, Server] = {
     server.directory.name: server for server in (HDFS, KAFKA, FTP, SFTP, REDIS, MARIADB, POSTGRES)
 }
+# These export the same variables as HDFS, so they start only if they are named.
+HDFS_HA = HighlyAvailableHdfs(
+    BUILD / "servers" / "hdfs-ha", datanodes=3, port=19000, http_port=19870
+)
+HDFS_SECURE = SecureHdfs(
+    BUILD / "servers" / "hdfs-secure", kdc_port=10088, port=19010, http_port=19880
+)
+SERVERS = USUAL | {server.directory.name: server for server in (HDFS_HA, HDFS_SECURE)}
 
 
 def is_running(server: Server) -> bool:

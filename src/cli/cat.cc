@@ -128,11 +128,11 @@ class Printer {
 };
 
 Exit cat(const Arguments& arguments, Registry& registry) {
-  const RemoteOptions remote = read_remote_options(arguments[ssh_option], arguments[tls_option]);
+  StoreOptions login = arguments.login();
+  login.remote = read_remote_options(arguments[ssh_option], arguments[tls_option]);
   std::vector<Location> places;
   places.reserve(arguments.operands.size());
-  for (const std::string& url : arguments.operands)
-    places.push_back(open_store(url, {arguments[user_flag].value, remote}));
+  for (const std::string& url : arguments.operands) places.push_back(open_store(url, login));
   load_plugins(arguments[plugins_option], registry);
   Printer printer(registry);
   for (const Location& place : places) printer.print_url(place);
@@ -150,7 +150,7 @@ Command cat_command() {
               "that Hadoop hides (those that start with . or _). A file's extension tells its codec. Parquet "
               "and Avro are printed as JSON lines. A damaged file is named, the rest are printed, and the "
               "exit status is 1.",
-          .flags = {{"Options", {user_flag, ssh_option, tls_option, plugins_option}}},
+          .flags = {{"Options", {user_flag, kerberos_option, ssh_option, tls_option, plugins_option}}},
           .examples = {"outfall cat ./lake | head",
                        "outfall cat hdfs://localhost:9000/logs/access/dt=2026-03-01 --user flume | wc -l"},
           .run = cat};

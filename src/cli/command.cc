@@ -13,4 +13,12 @@ Setting Arguments::operator[](const Option& option) const {
   return flags.contains(option.name) ? read_flag(option, texts(option)) : Setting();
 }
 
+StoreOptions Arguments::login() const {
+  Setting options{.kind = Setting::Kind::map};
+  for (const Option& option : {user_flag, kerberos_option}) {
+    if (Setting given = (*this)[option]) options.items.push_back(std::move(given));
+  }
+  return login_of(options);
+}
+
 }  // namespace outfall::cli

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "outfall/registry.h"
+#include "store/url_option.h"
 
 namespace outfall::cli {
 
@@ -21,6 +22,8 @@ struct Arguments {
   [[nodiscard]] std::vector<std::string> texts(const Option& option) const;
   // Absent if the flag was not given.
   [[nodiscard]] Setting operator[](const Option& option) const;
+  // From --user and --kerberos.
+  [[nodiscard]] StoreOptions login() const;
 };
 
 // Flags that help shows under one title.
@@ -46,6 +49,7 @@ Command check_command();
 Command cat_command();
 Command ddl_command();
 Command status_command();
+Command verify_command();
 Command seek_command();
 Command reference_command();
 

@@ -71,18 +71,6 @@ Position locate(const State& state, const Range& move, std::string_view where, c
   fail(Error::Kind::usage, "the topology no longer has the spout '{}'", move.source);
 }
 
-std::string describe(const Range& move) {
-  const std::int64_t from = move.from->offset;
-  const std::int64_t to = move.to.offset;
-  const std::string_view unit = is_file(move.split) ? "byte" : "offset";
-  const std::string moved =
-      fmt::format("Moved {} of {} from {} to {}", move.split, move.source, show_count(from), show_count(to));
-  if (to > from)
-    return fmt::format("{}: skipping {}, which will never land.", moved, count_of(to - from, unit));
-  if (to < from) return fmt::format("{}: {} will land again.", moved, count_of(from - to, unit));
-  return moved + ".";
-}
-
 Exit seek(const Arguments& arguments, Registry& registry) {
   const Setting where = arguments[to_flag];
   if (!where) fail(Error::Kind::usage, "--to is missing: {}", to_flag.help);
@@ -96,11 +84,23 @@ Exit seek(const Arguments& arguments, Registry& registry) {
   if (!unless(Error::Kind::superseded, [&] { record_seek(state.location, move); })) {
     fail(Error::Kind::failed, "a worker moved {} meanwhile, so nothing was changed; try again", move.split);
   }
-  print(printable(describe(move)) + '\n');
+  print(printable(describe_seek(move)) + '\n');
   return Exit::done;
 }
 
 }  // namespace
+
+std::string describe_seek(const Range& move) {
+  const std::int64_t from = move.from->offset;
+  const std::int64_t to = move.to.offset;
+  const std::string_view unit = is_file(move.split) ? "byte" : "offset";
+  const std::string moved =
+      fmt::format("Moved {} of {} from {} to {}", move.split, move.source, show_count(from), show_count(to));
+  if (to > from)
+    return fmt::format("{}: skipping {}, which will never land.", moved, count_of(to - from, unit));
+  if (to < from) return fmt::format("{}: {} will land again.", moved, count_of(from - to, unit));
+  return moved + ".";
+}
 
 Command seek_command() {
   return {.name = "seek",
@@ -110,7 +110,7 @@ Command seek_command() {
                      " SPLIT is TOPIC/PARTITION, a file's path, or a name as status shows it. Moving "
                      "forward skips records for good; moving back lands them a second time. Running "
                      "workers follow within seconds.",
-          .flags = {{"Options", {to_flag, spout_flag, set_flag, user_flag}}},
+          .flags = {{"Options", {to_flag, spout_flag, set_flag, user_flag, kerberos_option}}},
           .examples = {"outfall seek ./lake access/3 --to earliest",
                        "outfall seek access-logs.yaml access/0 --to 2026-03-01T12:00:00Z",
                        "outfall seek ./lake ./logs/web.log --to 0"},

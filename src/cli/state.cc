@@ -3,6 +3,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "config/topology_file.h"
+#include "engine/engine.h"
+#include "engine/plan.h"
 #include "outfall/components.h"
 
 namespace outfall::cli {
@@ -34,8 +36,11 @@ Location find_ledger(const Location& directory) {
   return ledgers.front();
 }
 
-State of_topology(const Topology& topology, const Setting& user) {
-  State state{.location = open_store(topology.state, {user ? user.value : topology.state_user})};
+State of_topology(const Topology& topology, const Arguments& arguments) {
+  const StoreOptions given = arguments.login();
+  StoreOptions login = arguments[kerberos_option] ? given : state_login(topology);
+  login.user = arguments[user_flag] ? given.user : topology.state_user;
+  State state{.location = open_store(topology.state, login), .login = login};
   if (!is_ledger(state.location)) {
     fail(Error::Kind::not_found, "{} has not run yet: there is no ledger at {}", topology.name,
          state.location.url());
@@ -44,11 +49,16 @@ State of_topology(const Topology& topology, const Setting& user) {
   for (const SpoutSpec& spout : topology.spouts) {
     state.sources.push_back({spout.name, spout.source->address(), spout.source});
   }
+  for (const BoltSpec& bolt : topology.bolts) {
+    if (const Destination* sink = bolt.op->destination()) state.sinks[bolt.name] = Whereabouts::of(*sink);
+  }
   return state;
 }
 
-State of_directory(const Location& directory) {
-  State state{.location = find_ledger(directory)};
+State of_directory(const Location& directory, const StoreOptions& login) {
+  State state{.location = find_ledger(directory), .login = login};
+  // As `land` names its sink.
+  if (state.location.path != directory.path) state.sinks["lake"] = {{directory.url()}, login.user};
   state.status = read_status(state.location);
   for (const Endpoint& source : state.status.state.sources)
     state.sources.push_back({source.name, source.address});
@@ -65,16 +75,16 @@ std::shared_ptr<Source> NamedSource::open(const Registry& registry) const {
 
 State read_state(const Arguments& arguments, Registry& registry) {
   const std::string& operand = arguments.operands[0];
-  const Setting user = arguments[user_flag];
   const std::vector<std::string> assignments = arguments.texts(set_flag);
-  const Location place = open_store(operand, {user.value});
+  const Location place = open_store(operand, arguments.login());
   const auto info = place.store->stat(place.path);
   if (!info) fail(Error::Kind::not_found, "{}: no such file or directory", place.url());
   if (info->directory && !assignments.empty()) {
     fail(Error::Kind::usage, "--set: is for a topology file, and {} is a directory", operand);
   }
-  State state = info->directory ? of_directory(place)
-                                : of_topology(read_topology(operand, assignments, registry), user);
+  State state = info->directory ? of_directory(place, arguments.login())
+                                : of_topology(read_topology(operand, assignments, registry), arguments);
+  state.sinks[rejected_stream().name] = {{rejected_url(state.location.url())}, state.login.user};
   state.status.state.positions.erase("");
   return state;
 }

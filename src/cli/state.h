@@ -26,9 +26,15 @@ struct State {
   Location location;
   LedgerStatus status;
   std::vector<NamedSource> sources;
+  StoreOptions login;
+  // By sink, for entries of format version 1, which do not say.
+  std::map<std::string, Whereabouts> sinks;
 };
 
-// Takes --set and --user from the arguments. The positions leave out the ledger's counters.
+// Takes --set, --user and --kerberos from the arguments. The positions leave out the ledger's counters.
 [[nodiscard]] State read_state(const Arguments& arguments, Registry& registry);
+
+// What a seek does to its split, as a sentence.
+[[nodiscard]] std::string describe_seek(const Range& move);
 
 }  // namespace outfall::cli

@@ -18,7 +18,9 @@ const Option quick_flag{
 
 void say(const std::string& line) { print(printable(line) + '\n'); }
 
-std::vector<FileVerdict> check_files(const std::vector<Audit::File>& files, const State& state, bool quick) {
+std::vector<FileVerdict> check_files(const std::vector<Audit::File>& files, const State& state,
+                                     const Arguments& arguments) {
+  const bool quick = arguments[quick_flag].flag();
   constexpr int width = 8;
   // By their URLs, so that all runs of one sink share its connections.
   std::map<std::vector<std::string>, std::vector<Location>> opened;
@@ -33,7 +35,7 @@ std::vector<FileVerdict> check_files(const std::vector<Audit::File>& files, cons
     const Whereabouts& whereabouts = file.whereabouts ? *file.whereabouts : assumed->second;
     const auto [place, is_new] = opened.try_emplace(whereabouts.directories);
     StoreOptions login = state.login;
-    if (!state.user_was_given) login.user = whereabouts.user;
+    if (!arguments[user_flag]) login.user = whereabouts.user;
     for (const std::string& url : whereabouts.directories) {
       if (is_new) place->second.push_back(open_store(url, login));
     }
@@ -49,24 +51,31 @@ std::vector<FileVerdict> check_files(const std::vector<Audit::File>& files, cons
 Exit verify(const Arguments& arguments, Registry& registry) {
   const State state = read_state(arguments, registry);
   Audit audit = audit_ledger(state.location);
-  std::erase_if(audit.files, [](const Audit::File& file) { return file.whereabouts && file.whereabouts->directories.empty(); });
+  std::erase_if(audit.files, [](const Audit::File& file) {
+    return file.whereabouts && file.whereabouts->directories.empty();
+  });
 
   for (const std::string& problem : audit.breaks) say("broken: " + problem);
   for (const Audit::Seek& seek : audit.seeks)
     say(fmt::format("on purpose: {}: {}", show_time(seek.time_ms), describe_seek(seek.move)));
-  const std::vector<FileVerdict> verdicts = check_files(audit.files, state, arguments[quick_flag].flag());
+  const std::vector<FileVerdict> verdicts = check_files(audit.files, state, arguments);
   for (const FileVerdict& verdict : verdicts) {
     if (verdict.kind == damaged) say(fmt::format("damaged: {}: {}", verdict.url, verdict.cause));
     if (verdict.kind == removed) say("removed: " + verdict.url);
   }
 
-  const auto count = [&](FileVerdict::Kind kind) { return std::ranges::count(verdicts, kind, &FileVerdict::kind); };
-  say(fmt::format("Ranges: {} from {} in {}, {}.", count_of(audit.records, "record"), count_of(audit.splits, "split"),
-                  count_of(audit.entries, "step"),
+  const auto count = [&](FileVerdict::Kind kind) {
+    return std::ranges::count(verdicts, kind, &FileVerdict::kind);
+  };
+  say(fmt::format("Ranges: {} from {} in {}, {}.", count_of(audit.records, "record"),
+                  count_of(audit.splits, "split"), count_of(audit.entries, "ledger step"),
                   !audit.breaks.empty() ? "with " + count_of(audit.breaks.size(), "break")
-                  : audit.seeks.empty() ? "with no gap or overlap"
-                                        : "with no gap or overlap but for " + count_of(audit.seeks.size(), "seek")));
-  say(fmt::format("Files: {} intact, {} intact where an action moved them, {} removed, {} damaged, {} still in a worker's hands.",
+                  : audit.seeks.empty()
+                      ? "with no gap or overlap"
+                      : "with no gap or overlap but for " + count_of(audit.seeks.size(), "seek")));
+  say(
+      fmt::format("Files: {} intact, {} intact where an action moved them, {} removed, {} damaged, {} still "
+                  "in a worker's hands.",
                   show_count(count(intact)), show_count(count(moved)), show_count(count(removed)),
                   show_count(count(damaged)), show_count(audit.unsettled_files)));
   return audit.breaks.empty() && count(damaged) == 0 ? Exit::done : Exit::failed;
@@ -75,15 +84,16 @@ Exit verify(const Arguments& arguments, Registry& registry) {
 }  // namespace
 
 Command verify_command() {
-  return {.name = "verify",
-          .summary = "Prove that the committed ranges have no gap, and that the files are intact",
-          .operands = {"STATE"},
-          .details = state_help +
-                     " It is only read, so this is safe beside running workers. A gap or a damaged file gives "
-                     "exit status 1; removed files and seeks are listed.",
-          .flags = {{"Options", {quick_flag, set_flag, user_flag, kerberos_option}}},
-          .examples = {"outfall verify ./lake", "outfall verify access-logs.yaml --quick"},
-          .run = verify};
+  return {
+      .name = "verify",
+      .summary = "Prove that the committed ranges have no gap, and that the files are intact",
+      .operands = {"STATE"},
+      .details = state_help +
+                 " It is only read, so this is safe beside running workers. A gap or a damaged file gives "
+                 "exit status 1; removed files and seeks are listed.",
+      .flags = {{"Options", {quick_flag, set_flag, user_flag, kerberos_option}}},
+      .examples = {"outfall verify ./lake", "outfall verify access-logs.yaml --quick"},
+      .run = verify};
 }
 
 }  // namespace outfall::cli

@@ -13,6 +13,7 @@
 #include "config/variables.h"
 #include "config/yaml.h"
 #include "outfall/sink.h"
+#include "store/url_option.h"
 
 namespace outfall {
 namespace {
@@ -159,6 +160,7 @@ void place_state(const Setting& options, Topology& topology) {
   const auto sink = std::ranges::find_if(
       bolts, [](const Setting& bolt) { return lower_case(bolt["type"].text()) == file_sink; });
   if (sink != bolts.end() && (*sink)["user"]) topology.state_user = (*sink)["user"].text();
+  if (sink != bolts.end()) topology.state_credentials = credentials_of(*sink);
   if (const Setting& state = options["state"]) {
     if (state.text().empty()) state.refuse("needs a value");
     topology.state = state.text();
@@ -180,6 +182,7 @@ std::shared_ptr<Operator> make_dead_letters(const Topology& topology, const std:
                  .key = "rotate",
                  .items = {Setting::of_text("size", "128MB"), Setting::of_text("every", "commit")}}}};
   if (!topology.state_user.empty()) options.items.push_back(Setting::of_text("user", topology.state_user));
+  std::ranges::copy(topology.state_credentials.items, std::back_inserter(options.items));
   return registry.make_operator(Setting::of_text("type", std::string(file_sink)), options);
 }
 

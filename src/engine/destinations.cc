@@ -1,5 +1,7 @@
 #include "engine/destinations.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "engine/journal/journal_bolt.h"
 
@@ -20,10 +22,12 @@ Destination& Destinations::find(const Endpoint& sink) {
     if (endpoint == sink) return *op->destination();
   }
   // Made from the address alone, it has no actions: nothing read from a ledger is ever run.
+  Setting options = Setting::of_address(sink.address);
+  if (sink.address.type == "files")
+    std::ranges::copy(host_.topology.state_credentials.items, std::back_inserter(options.items));
   auto op = sink.address.type == journal_type
                 ? std::make_shared<JournalBolt>(host_, sink.name, nullptr, false)
-                : registry_.make_operator(Setting::of_text("type", sink.address.type),
-                                          Setting::of_address(sink.address));
+                : registry_.make_operator(Setting::of_text("type", sink.address.type), options);
   if (op->destination() == nullptr)
     fail(Error::Kind::failed, "the ledger takes a '{}' bolt for a sink", sink.address.type);
   return *known_.emplace_back(sink, std::move(op)).second->destination();

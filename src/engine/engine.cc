@@ -11,8 +11,15 @@
 #include "outfall/log.h"
 #include "store/not_ready.h"
 #include "store/probe.h"
+#include "store/url_option.h"
 
 namespace outfall {
+
+StoreOptions state_login(const Topology& topology) {
+  StoreOptions login = login_of(topology.state_credentials);
+  login.user = topology.state_user;
+  return login;
+}
 
 // Makes attempt after attempt, until one ends well or fails for good.
 class Engine::Supervisor {
@@ -20,7 +27,7 @@ class Engine::Supervisor {
   Supervisor(Topology topology, const Registry& registry, RunOptions options)
       : topology_(std::move(topology)),
         options_(options),
-        state_(open_store(topology_.state, {topology_.state_user})),
+        state_(open_store(topology_.state, state_login(topology_))),
         host_{topology_, options_, state_, progress_, stop_.get_token()},
         plan_(topology_, host_),
         destinations_(plan_, registry, host_) {}

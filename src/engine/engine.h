@@ -5,8 +5,12 @@
 #include "outfall/progress.h"
 #include "outfall/registry.h"
 #include "outfall/topology.h"
+#include "store/store.h"
 
 namespace outfall {
+
+// How a topology logs in to the store of its state.
+[[nodiscard]] StoreOptions state_login(const Topology& topology);
 
 // Runs a topology in this process.
 class Engine {

@@ -22,9 +22,9 @@ class Auditor {
   void take(const Entry& entry) {
     for (const Range& range : entry.ranges) {
       if (const auto reached = state_.position(range.source, range.split); reached != range.from) {
-        audit_.breaks.push_back(fmt::format("entry {} takes {} on from {}, but the entries before it end at {}",
-                                            state_.number + 1, range.split, describe(range.from),
-                                            describe(reached)));
+        audit_.breaks.push_back(
+            fmt::format("entry {} takes {} on from {}, but the entries before it end at {}",
+                        state_.number + 1, range.split, describe(range.from), describe(reached)));
       }
       if (entry.kind == Entry::Kind::seek) audit_.seeks.push_back({entry.time_ms, range});
     }
@@ -53,7 +53,8 @@ class Auditor {
     }
     audit_.entries = state_.number;
     audit_.records = state_.records;
-    for (const auto& [source, positions] : state_.positions) audit_.splits += source.empty() ? 0 : positions.size();
+    for (const auto& [source, positions] : state_.positions)
+      audit_.splits += source.empty() ? 0 : positions.size();
     return std::move(audit_);
   }
 
@@ -76,15 +77,18 @@ class Auditor {
 };
 
 // Empty if there is none.
-std::string find_damage(const Location& file, const FileInfo& info, const Output& output, bool length_only) try {
+std::string find_damage(const Location& file, const FileInfo& info, const Output& output,
+                        bool length_only) try {
   if (info.size != output.length)
-    return fmt::format("it has {} bytes, and {} were committed", show_count(info.size), show_count(output.length));
+    return fmt::format("it has {} bytes, and {} were committed", show_count(info.size),
+                       show_count(output.length));
   if (length_only) return {};
   constexpr std::size_t piece = 512 << 10;
   Buffer bytes;
   std::uint32_t sum = 0;
   const std::unique_ptr<Reader> reader = file.store->open(file.path, 0);
-  while (const std::size_t size = reader->read(bytes.room(piece), piece)) sum = crc32c({bytes.data(), size}, sum);
+  while (const std::size_t size = reader->read(bytes.room(piece), piece))
+    sum = crc32c({bytes.data(), size}, sum);
   return sum == output.crc32c ? "" : "its checksum is not the one that was committed";
 } catch (const Error& error) {
   if (error.kind() != Error::Kind::failed) throw;
@@ -110,9 +114,13 @@ FileVerdict check_file(const Output& output, const std::vector<Location>& direct
     const Location file{directory.store, directory / output.name};
     const std::optional<FileInfo> info = file.store->stat(file.path);
     std::string damage;
-    if (!info || !unless(Error::Kind::not_found, [&] { damage = find_damage(file, *info, output, length_only); }))
+    if (!info ||
+        !unless(Error::Kind::not_found, [&] { damage = find_damage(file, *info, output, length_only); }))
       continue;
-    return {!damage.empty() ? damaged : &directory == directories.data() ? intact : moved, file.url(), damage};
+    return {!damage.empty()                    ? damaged
+            : &directory == directories.data() ? intact
+                                               : moved,
+            file.url(), damage};
   }
   return {removed, directories.front().store->url(directories.front() / output.name)};
 }

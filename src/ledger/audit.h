@@ -16,7 +16,7 @@ struct Audit {
     Range move;
   };
   struct File {
-    Output output;  // As its last commit has it.
+    Output output;                                   // As its last commit has it.
     std::shared_ptr<const Whereabouts> whereabouts;  // Null if the ledger does not say.
   };
 

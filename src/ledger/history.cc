@@ -37,8 +37,8 @@ void read_history(const Layout& layout, std::uint64_t last, const std::function<
     } else if (const std::uint64_t after = read_archives(layout, next, last, visit); after > next) {
       next = after;
     } else {
-      fail(Error::Kind::failed, "entry {} is neither in {} nor in its history; restore it from a backup", next,
-           layout.store().url(layout.entries()));
+      fail(Error::Kind::failed, "entry {} is neither in {} nor in its history; restore it from a backup",
+           next, layout.store().url(layout.entries()));
     }
   }
 }

@@ -130,7 +130,8 @@ bool Run::try_append(Entry entry) { return append(entry); }
 
 void Run::commit(Entry batch) {
   if (!std::exchange(has_committed_, true)) {
-    for (const Endpoint& sink : sinks_) batch.whereabouts[sink.name] = Whereabouts::of(find_destination_(sink));
+    for (const Endpoint& sink : sinks_)
+      batch.whereabouts[sink.name] = Whereabouts::of(find_destination_(sink));
   }
   if (!append(batch)) {
     const Range* range = ledger_.look([&](const LedgerState& state) { return state.find_conflict(batch); });

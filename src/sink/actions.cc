@@ -55,7 +55,7 @@ class MoveAction final : public RotationAction {
   MoveAction(const Setting& options, const Setting& sink) {
     const Location destination = destination_of(sink);
     const Setting& url = options["to"];
-    to_ = location_of(url, destination.store->user());
+    to_ = location_of(url, login_of(sink));
     if (to_.store->url("/") != destination.store->url("/")) {
       url.refuse(fmt::format("must be on the same file system as {}, so that the move is atomic",
                              destination.url()));
@@ -117,9 +117,7 @@ void SuccessFile::write(const Location& partition) const {
     run_on("success_file", command, partition.url(), partition.path);
 }
 
-Location destination_of(const Setting& sink) {
-  return location_of(sink["url"], sink["user"] ? sink["user"].text() : "");
-}
+Location destination_of(const Setting& sink) { return location_of(sink["url"], login_of(sink)); }
 
 Actions choose_actions(const Setting& sink, const Registry& registry, std::string index_suffix) {
   Actions actions{.index_suffix = std::move(index_suffix),
@@ -133,7 +131,7 @@ Actions choose_actions(const Setting& sink, const Registry& registry, std::strin
       item.refuse("would empty the partitions that `success_file` marks; use one or the other");
     if (std::ranges::count(actions.move_targets, url, &Location::url) > 0)
       item.refuse("is where the files already are");
-    actions.move_targets.push_back(open_store(url, {sink["user"].value}));
+    actions.move_targets.push_back(open_store(url, login_of(sink)));
   }
   return actions;
 }

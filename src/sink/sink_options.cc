@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "sink/partitioner.h"
+#include "store/url_option.h"
 
 namespace outfall {
 namespace {
@@ -72,7 +73,10 @@ std::vector<Option> SinkOptions::declare() {
       {.name = "url",
        .help = "Where the files go: a path, hdfs://host:port/path or hdfs://nameservice/path",
        .required = true},
-      {.name = "user", .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login"},
+      {.name = "user",
+       .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login. Under Kerberos, whom to "
+               "impersonate"},
+      kerberos_option,
       {"format", Shape::map, "",
        "How a record is written: lines, delimited, csv, json, parquet, avro, sequence, or {type: NAME, ...}; "
        "by default lines for raw "

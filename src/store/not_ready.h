@@ -4,8 +4,8 @@
 
 namespace outfall {
 
-// An outage of a server that answers, as a NameNode in safe mode does. No mistyped address gives one, so it is
-// waited out even at the start.
+// An outage of a server that answers, as a NameNode in safe mode does. No mistyped address gives one, so it
+// is waited out even at the start.
 class NotReady : public Error {
  public:
   explicit NotReady(const std::string& message) : Error(Kind::unavailable, message) {}

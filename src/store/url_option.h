@@ -1,21 +1,24 @@
 #pragma once
 
-#include "outfall/error.h"
 #include "outfall/options.h"
 #include "store/store.h"
 
+// Stores, as options name them.
 namespace outfall {
 
+inline const Option kerberos_option{
+    .name = "kerberos",
+    .shape = Option::Shape::map,
+    .help =
+        "For a secured HDFS: principal=NAME,keytab=FILE; by default the ticket cache, if Hadoop's "
+        "configuration asks for Kerberos"};
+
+// From the `user` and `kerberos` among a component's options.
+[[nodiscard]] StoreOptions login_of(const Setting& options);
+// Those of a component's options that prove who it is, as a map. Unlike `user`, no address holds them.
+[[nodiscard]] Setting credentials_of(const Setting& options);
+
 // Opens the store that an option names. A bad URL is refused with the option's place.
-[[nodiscard]] inline Location location_of(const Setting& url, const std::string& user,
-                                          std::optional<RemoteOptions> remote = {}) {
-  const std::string& text = url.text();
-  try {
-    return open_store(text, {user, std::move(remote)});
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::usage) throw;
-    url.refuse(error.what());
-  }
-}
+[[nodiscard]] Location location_of(const Setting& url, const StoreOptions& options = {});
 
 }  // namespace outfall

@@ -112,7 +112,9 @@ def test_a_spare_datanode_takes_the_place_of_one_that_died(outfall, topic, clust
     conf = tmp_path / "conf"
     conf.mkdir()
     site = (cluster.conf_dir / "hdfs-site.xml").read_text()
-    (conf / "hdfs-site.xml").write_text(site.replace("replication</name><value>3", "replication</name><value>2"))
+    (conf / "hdfs-site.xml").write_text(
+        site.replace("replication</name><value>3", "replication</name><value>2")
+    )
     outfall.env["HADOOP_CONF_DIR"] = str(conf)
     landing = Landing(outfall, topic, lake, tmp_path / "state")
     first, second = holders(cluster, lake)
@@ -157,4 +159,6 @@ def test_a_viewfs_url_follows_its_mount_table(outfall, cluster, lake, tmp_path):
     outfall.run("land", source, "viewfs:///data/raw/web")
     (lake / "web").assert_landed(records)
     assert "mount point /data/raw/" in outfall.run("cat", "viewfs://all/data", expect=2).error
-    assert "no link for /data/rawer" in outfall.run("cat", "viewfs://all/data/rawer", expect=2).error
+    assert (
+        "no link for /data/rawer" in outfall.run("cat", "viewfs://all/data/rawer", expect=2).error
+    )

@@ -20,7 +20,11 @@ RECORDS = log_lines(30_000)
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     # So that each connection is soon a new login.
-    settings = {"ipc.client.connection.maxidletime": "300", "ipc.client.connection.idle-scan-interval.ms": "200", "ipc.client.idlethreshold": "0"}
+    settings = {
+        "ipc.client.connection.maxidletime": "300",
+        "ipc.client.connection.idle-scan-interval.ms": "200",
+        "ipc.client.idlethreshold": "0",
+    }
     with SecureHdfs(tmp_path_factory.mktemp("secure"), settings=settings) as hdfs:
         yield hdfs
 
@@ -144,8 +148,14 @@ def test_never_falls_back_to_simple_authentication(outfall, cluster, hdfs_lake, 
 
 @pytest.mark.parametrize("suite", ["AES/CTR/NoPadding", ""])
 def test_a_cluster_that_encrypts_all_transfers(outfall, source, tmp_path, suite):
-    settings = {"dfs.encrypt.data.transfer": "true", "dfs.encrypt.data.transfer.cipher.suites": suite}
-    with SecureHdfs(tmp_path / "hdfs", settings=settings) as hdfs, closing(HadoopClient(hdfs)) as client:
+    settings = {
+        "dfs.encrypt.data.transfer": "true",
+        "dfs.encrypt.data.transfer.cipher.suites": suite,
+    }
+    with (
+        SecureHdfs(tmp_path / "hdfs", settings=settings) as hdfs,
+        closing(HadoopClient(hdfs)) as client,
+    ):
         lake = Lake(client, f"{hdfs.url}/logs/access")
         outfall.env.update(hdfs.kdc.kinit("flume", tmp_path / "tickets"), **hdfs.environment)
         outfall.run("land", source, lake)

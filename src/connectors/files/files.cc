@@ -21,6 +21,7 @@ std::vector<Option> declared_options() {
        .help = "A file, or a directory to descend: a path, hdfs://, ftp://, ftps://, ftpes:// or sftp://",
        .required = true},
       {.name = "user", .help = "The HDFS user; by default HADOOP_USER_NAME, else the login"},
+      kerberos_option,
       {.name = "match",
        .help = "A glob for the names of the files to land, or for their paths if it has a slash"},
       {.name = "watch", .shape = Shape::flag, .help = "Keep landing new files and new lines"},
@@ -73,14 +74,14 @@ void read_ready(const Setting& given, Options& options) {
   }
 }
 
-void read_after(const Setting& given, const std::string& user, Options& options) {
+void read_after(const Setting& given, const StoreOptions& login, Options& options) {
   if (given.kind == Setting::Kind::text) {
     if (given.is("move")) given.refuse("'move' needs a place, as in move=./done");
     options.takes_away = given.choice({"keep", "delete"}) == 1;
     return;
   }
   const Setting after = apply_options(given, {{.name = "move", .help = "a directory", .required = true}});
-  const Location target = location_of(after["move"], user, RemoteOptions());
+  const Location target = location_of(after["move"], login);
   if (target.store->url("/") != options.root.store->url("/")) {
     after["move"].refuse(fmt::format("files can be moved only within {}", options.root.store->url("/")));
   }
@@ -91,11 +92,12 @@ void read_after(const Setting& given, const std::string& user, Options& options)
 }
 
 Options read_options(const Setting& given, const Registry& registry) {
-  const std::string user = given["user"] ? given["user"].text() : "";
-  RemoteOptions remote = read_remote_options(as_map(given["ssh"]), as_map(given["tls"]));
+  StoreOptions login = login_of(given);
+  RemoteOptions& remote =
+      login.remote.emplace(read_remote_options(as_map(given["ssh"]), as_map(given["tls"])));
   remote.timeout = given["timeout"].period();
   Options options{.registry = &registry,
-                  .root = location_of(given["url"], user, remote),
+                  .root = location_of(given["url"], login),
                   .match = given["match"] ? given["match"].text() : "",
                   .watch = given["watch"].flag(),
                   .poll = given["poll"].period(),
@@ -104,7 +106,7 @@ Options read_options(const Setting& given, const Registry& registry) {
                   .remote = remote};
   if (options.max_record > 1 << 30) given["max_record"].refuse("is at most 1GB");
   read_ready(as_map(given["ready"]), options);
-  read_after(as_map(given["after"]), user, options);
+  read_after(as_map(given["after"]), login, options);
   // An empty variable is the way to run a topology on one worker.
   if (given["claims"] && !given["claims"].is("")) options.claims = redis::Server::of(given["claims"]);
   return options;

@@ -7,7 +7,7 @@ namespace outfall {
 namespace {
 
 // Absolute, so that an address finds it from any working directory.
-std::string path_of(const Setting& file) { return file ? location_of(file, "").path : ""; }
+std::string path_of(const Setting& file) { return file ? location_of(file).path : ""; }
 
 }  // namespace
 

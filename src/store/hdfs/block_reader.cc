@@ -30,7 +30,8 @@ BlockReader::BlockReader(const LocatedBlock& located, const Replica& replica, st
   wire::ReadRequest request;
   request.set_offset(offset);
   request.set_length(end_ - offset);
-  const wire::TransferReply reply = start_transfer(socket_, wire::read_block, request, located, client.namenode().client_name());
+  const wire::TransferReply reply =
+      start_transfer(socket_, wire::read_block, request, located, client.namenode().client_name());
   if (reply.status() != wire::success) {
     socket_.give_up("cannot serve the block: " + reply.message().substr(0, reply.message().find('\n')));
   }

@@ -66,7 +66,8 @@ void BlockWriter::write(std::string_view bytes) {
 
 void BlockWriter::make_room() {
   if (!kept_packets().has_room()) return await_acks(0);
-  if (size_ - located_.block.size > most_outstanding_bytes || unacknowledged_.size() >= most_outstanding_packets)
+  if (size_ - located_.block.size > most_outstanding_bytes ||
+      unacknowledged_.size() >= most_outstanding_packets)
     await_acks(unacknowledged_.size() / 2);
 }
 
@@ -92,7 +93,8 @@ void BlockWriter::send(Packet packet) {
   packet.sequence = next_sequence_++;
   Buffer bytes = packet.encode(chunk_size_);
   Budget::Charge charge(kept_packets(), bytes.size());
-  unacknowledged_.push_back({packet.sequence, packet.end(), packet.last, std::move(bytes), std::move(charge)});
+  unacknowledged_.push_back(
+      {packet.sequence, packet.end(), packet.last, std::move(bytes), std::move(charge)});
   idle_ = false;
   or_recover([&] { pipeline_->send(unacknowledged_.back().bytes.view()); });
 }
@@ -105,7 +107,8 @@ void BlockWriter::receive_ack() {
   const std::int64_t sequence = pipeline_->receive_ack();
   if (sequence == Packet::heartbeat) return;
   if (unacknowledged_.empty() || sequence != unacknowledged_.front().sequence)
-    throw PipelineError(fmt::format("the DataNode at {} sent a wrong ack", located_.replicas.front().name), 0);
+    throw PipelineError(fmt::format("the DataNode at {} sent a wrong ack", located_.replicas.front().name),
+                        0);
   located_.block.size = unacknowledged_.front().end;
   unacknowledged_.pop_front();
 }
@@ -133,7 +136,8 @@ void BlockWriter::recover(PipelineError error) {
     const auto culprit = located_.replicas.begin() + static_cast<std::ptrdiff_t>(error.culprit());
     client_.exclude(failed_.emplace_back(*culprit));
     located_.replicas.erase(culprit);
-    if (located_.replicas.empty()) fail(Error::Kind::unavailable, "{}, and no other has the block", error.what());
+    if (located_.replicas.empty())
+      fail(Error::Kind::unavailable, "{}, and no other has the block", error.what());
     log::warn(fmt::format("{}; {} goes on without it", error.what(), client_.url(file_.path)));
     try {
       return resume();
@@ -150,7 +154,8 @@ void BlockWriter::resume() {
 
   const LocatedBlock renewed = client_.namenode().new_generation(located_.block);
   located_.token = renewed.token;
-  pipeline_.emplace(client_, located_, chunk_size_, closing ? Pipeline::Stage::close : Pipeline::Stage::resume,
+  pipeline_.emplace(client_, located_, chunk_size_,
+                    closing ? Pipeline::Stage::close : Pipeline::Stage::resume,
                     Pipeline::Recovery{size_, renewed.block.generation});
   const Block old = located_.block;
   located_.block.generation = renewed.block.generation;

@@ -14,8 +14,8 @@
 namespace outfall::hdfs {
 
 // Streams one new block down a pipeline of DataNodes. It keeps each packet until all have it, so that it can
-// go on without one that fails. One thread writes, and others may call the last two methods. After an Error it
-// is of no more use.
+// go on without one that fails. One thread writes, and others may call the last two methods. After an Error
+// it is of no more use.
 class BlockWriter {
  public:
   // Throws a PipelineError if the pipeline cannot be set up.

@@ -27,7 +27,8 @@ Socket Client::connect(const Replica& replica, const std::string& token, std::ch
     Socket socket("DataNode", replica.transfer, settings_.connect_timeout, timeout);
     if (!key) {
       // Only root can listen on a privileged port, which Hadoop takes as proof enough.
-      if (settings_.kerberos && settings_.kerberos->transfer && replica.transfer.port >= lowest_unprivileged_port)
+      if (settings_.kerberos && settings_.kerberos->transfer &&
+          replica.transfer.port >= lowest_unprivileged_port)
         log_in_to_transfer(socket, Secret::of_token(token), *settings_.kerberos->transfer);
       return socket;
     }

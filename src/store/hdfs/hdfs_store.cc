@@ -114,8 +114,9 @@ Configuration read_configuration() {
 }  // namespace hdfs
 
 Location open_hdfs(std::string_view authority, std::string_view path, const StoreOptions& options) {
-  return {std::make_shared<hdfs::HdfsStore>(hdfs::make_settings(hdfs::read_configuration(), authority, options)),
-          normal_path(path)};
+  return {
+      std::make_shared<hdfs::HdfsStore>(hdfs::make_settings(hdfs::read_configuration(), authority, options)),
+      normal_path(path)};
 }
 
 Location open_viewfs(std::string_view table, std::string_view path, const StoreOptions& options) {

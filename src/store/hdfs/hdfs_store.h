@@ -11,6 +11,7 @@ namespace outfall {
                                  const StoreOptions& options);
 
 // The place that a ViewFs mount table has for the path.
-[[nodiscard]] Location open_viewfs(std::string_view table, std::string_view path, const StoreOptions& options);
+[[nodiscard]] Location open_viewfs(std::string_view table, std::string_view path,
+                                   const StoreOptions& options);
 
 }  // namespace outfall

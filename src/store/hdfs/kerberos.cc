@@ -47,7 +47,8 @@ void call(const Kerberos& kerberos, Call* function, Arguments... arguments) {
   gss_display_status(&ignored, minor != 0 ? minor : major, minor != 0 ? GSS_C_MECH_CODE : GSS_C_GSS_CODE,
                      GSS_C_NO_OID, &more, &cause);
   if (!kerberos.keytab.empty())
-    fail(Error::Kind::unavailable, "the Kerberos login from {} failed: {}", kerberos.keytab, take_text(cause));
+    fail(Error::Kind::unavailable, "the Kerberos login from {} failed: {}", kerberos.keytab,
+         take_text(cause));
   fail(Error::Kind::unavailable,
        "there is no valid Kerberos ticket ({}); run kinit, or give `kerberos` a principal and a keytab",
        take_text(cause));
@@ -60,7 +61,9 @@ bool is_due_for_renewal(krb5_context context, krb5_ccache cache, krb5_principal 
   const std::string realm(client->realm.data, client->realm.length);
   for (krb5_creds ticket{}; krb5_cc_next_cred(context, cache, &cursor, &ticket) == 0;) {
     const krb5_ticket_times& times = ticket.times;
-    const auto part = [&](int n) { return std::string_view(ticket.server->data[n].data, ticket.server->data[n].length); };
+    const auto part = [&](int n) {
+      return std::string_view(ticket.server->data[n].data, ticket.server->data[n].length);
+    };
     if (ticket.server->length == 2 && part(0) == "krbtgt" && part(1) == realm) {
       const std::int64_t start = std::max(times.starttime, times.authtime);
       due = times.renew_till > times.endtime && 2 * std::time(nullptr) > start + times.endtime;
@@ -76,8 +79,8 @@ void renew(krb5_context context, krb5_ccache cache, krb5_principal client) {
   krb5_creds ticket{};
   if (krb5_get_renewed_creds(context, &ticket, client, cache, nullptr) != 0) return;
   if (krb5_ccache renewed = nullptr; krb5_cc_new_unique(context, "MEMORY", nullptr, &renewed) == 0) {
-    if (krb5_cc_initialize(context, renewed, client) != 0 || krb5_cc_store_cred(context, renewed, &ticket) != 0 ||
-        krb5_cc_move(context, renewed, cache) != 0) {
+    if (krb5_cc_initialize(context, renewed, client) != 0 ||
+        krb5_cc_store_cred(context, renewed, &ticket) != 0 || krb5_cc_move(context, renewed, cache) != 0) {
       krb5_cc_destroy(context, renewed);
     }
   }
@@ -93,8 +96,10 @@ KerberosLogin log_in(const Kerberos& kerberos) {
   const Name wanted(name, release_name);
 
   // A keytab's tickets stay in this process, and all stores with that keytab share them.
-  const std::string cache = fmt::format("MEMORY:outfall-{:x}", hash64(kerberos.principal + ' ' + kerberos.keytab));
-  std::array<gss_key_value_element_desc, 2> places{{{"client_keytab", kerberos.keytab.c_str()}, {"ccache", cache.c_str()}}};
+  const std::string cache =
+      fmt::format("MEMORY:outfall-{:x}", hash64(kerberos.principal + ' ' + kerberos.keytab));
+  std::array<gss_key_value_element_desc, 2> places{
+      {{"client_keytab", kerberos.keytab.c_str()}, {"ccache", cache.c_str()}}};
   const gss_key_value_set_desc store{static_cast<OM_uint32>(places.size()), places.data()};
 
   const std::lock_guard lock(cache_mutex);

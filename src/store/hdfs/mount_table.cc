@@ -9,7 +9,8 @@ namespace {
 std::string table_name(const Configuration& configuration, std::string_view given) {
   constexpr std::string_view scheme = "viewfs://";
   std::string name(given);
-  if (const std::string url = configuration.get("fs.defaultFS").value_or(""); name.empty() && url.starts_with(scheme))
+  if (const std::string url = configuration.get("fs.defaultFS").value_or("");
+      name.empty() && url.starts_with(scheme))
     name = split(url.substr(scheme.size()), '/').front();
   return name.empty() ? configuration.get("fs.viewfs.mounttable.default.name.key").value_or("default") : name;
 }
@@ -18,7 +19,8 @@ std::string with_slash(const std::string& path) { return path.ends_with('/') ? p
 
 }  // namespace
 
-std::string resolve_mount(const Configuration& configuration, std::string_view table, const std::string& path) {
+std::string resolve_mount(const Configuration& configuration, std::string_view table,
+                          const std::string& path) {
   const std::string name = table_name(configuration, table);
   const std::string prefix = fmt::format("fs.viewfs.mounttable.{}.link", name);
   std::optional<std::string> target = configuration.get(prefix + "MergeSlash");
@@ -29,8 +31,8 @@ std::string resolve_mount(const Configuration& configuration, std::string_view t
   for (const std::string& property : configuration.names_starting(prefix + "./")) {
     const std::string mount = with_slash(property.substr(prefix.size() + 1));
     if (mount.size() > directory.size() && mount.starts_with(directory)) {
-      fail(Error::Kind::usage, "viewfs://{}{} has the mount point {} below it; name a path within one mount", name,
-           path, mount);
+      fail(Error::Kind::usage, "viewfs://{}{} has the mount point {} below it; name a path within one mount",
+           name, path, mount);
     }
     if (directory.starts_with(mount) && mount.size() > mounted.size()) {
       mounted = mount;
@@ -40,7 +42,8 @@ std::string resolve_mount(const Configuration& configuration, std::string_view t
   if (!target) {
     fail(Error::Kind::usage, "the mount table '{}' in HADOOP_CONF_DIR has no link for {}", name, path);
   }
-  if (target->starts_with("viewfs:")) fail(Error::Kind::usage, "the link for {} leads to another mount table", path);
+  if (target->starts_with("viewfs:"))
+    fail(Error::Kind::usage, "the link for {} leads to another mount table", path);
   return with_slash(*target) + directory.substr(mounted.size());
 }
 

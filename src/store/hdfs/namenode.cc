@@ -129,8 +129,9 @@ std::optional<Secret> NameNode::transfer_key() {
   const auto reply = call<wire::KeyReply>(rpc_, "getDataEncryptionKey", wire::PathRequest());
   if (!reply.has_key()) return {};
   const auto& key = reply.key();
-  const Secret secret{fmt::format("{} {} {}", static_cast<std::int32_t>(key.id()), key.pool(), base64(key.nonce())),
-                      base64(key.secret())};
+  const Secret secret{
+      fmt::format("{} {} {}", static_cast<std::int32_t>(key.id()), key.pool(), base64(key.nonce())),
+      base64(key.secret())};
   const std::lock_guard lock(mutex_);
   key_ = {secret, static_cast<std::int64_t>(key.expires_ms())};
   return secret;

@@ -62,7 +62,8 @@ class NameNode {
                          const std::vector<Replica>& excluded);
   void abandon_block(const OpenFile& file, const Block& block);
   // For mending a pipeline. The first gives its replicas with one more, if a DataNode is to spare.
-  LocatedBlock add_replica(const OpenFile& file, const LocatedBlock& located, const std::vector<Replica>& excluded);
+  LocatedBlock add_replica(const OpenFile& file, const LocatedBlock& located,
+                           const std::vector<Replica>& excluded);
   // The block with a new generation and token, and no replicas. It counts from `update_pipeline` on.
   LocatedBlock new_generation(const Block& block);
   void update_pipeline(const Block& old, const LocatedBlock& located);

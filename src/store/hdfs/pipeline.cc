@@ -43,14 +43,16 @@ Socket open(Client& client, const LocatedBlock& located, std::uint32_t chunk_siz
   request.set_storage_id(replicas.front().storage_id);
   for (std::size_t index = 1; index < replicas.size(); ++index) add_target(request, replicas[index]);
 
-  Socket socket = client.connect(replicas.front(), located.token,
-                                 client.settings().datanode_timeout + timeout_per_node * std::ssize(replicas));
+  Socket socket =
+      client.connect(replicas.front(), located.token,
+                     client.settings().datanode_timeout + timeout_per_node * std::ssize(replicas));
   const wire::TransferReply reply =
       start_transfer(socket, wire::write_block, request, located, client.namenode().client_name());
   if (reply.status() == wire::success) return socket;
   const auto named = std::ranges::find(replicas, reply.first_bad_node(), &Replica::name);
   const std::size_t culprit = named == replicas.end() ? 0 : named - replicas.begin();
-  throw PipelineError(fmt::format("the DataNode at {} did not take the block", replicas[culprit].name), culprit);
+  throw PipelineError(fmt::format("the DataNode at {} did not take the block", replicas[culprit].name),
+                      culprit);
 }
 
 }  // namespace
@@ -90,9 +92,7 @@ Pipeline::Pipeline(Client& client, const LocatedBlock& located, std::uint32_t ch
     : replicas_(located.replicas),
       socket_(blaming_the_first([&] { return open(client, located, chunk_size, stage, recovery); })) {}
 
-void Pipeline::send(std::string_view packet) try {
-  socket_.send({packet});
-} catch (const Error& error) {
+void Pipeline::send(std::string_view packet) try { socket_.send({packet}); } catch (const Error& error) {
   // The first DataNode may have hung up over a later one, which its last ack then names.
   while (has_ack()) static_cast<void>(receive_ack());
   throw PipelineError(error.what(), 0);
@@ -121,7 +121,8 @@ void copy_replica(Client& client, const LocatedBlock& located, const Replica& fr
   add_target(request, to);
   // The reply comes only after the whole copy.
   Socket socket = client.connect(from, located.token, 2 * client.settings().datanode_timeout);
-  const auto reply = start_transfer(socket, wire::copy_block, request, located, client.namenode().client_name());
+  const auto reply =
+      start_transfer(socket, wire::copy_block, request, located, client.namenode().client_name());
   if (reply.status() != wire::success) socket.give_up("could not copy the block to " + to.name);
 }
 

@@ -49,7 +49,8 @@ class Pipeline {
     std::uint64_t generation = 0;  // The new one.
   };
 
-  Pipeline(Client& client, const LocatedBlock& located, std::uint32_t chunk_size, Stage stage, Recovery recovery);
+  Pipeline(Client& client, const LocatedBlock& located, std::uint32_t chunk_size, Stage stage,
+           Recovery recovery);
 
   void send(std::string_view packet);
   // The sequence number of the next packet that every DataNode has.

@@ -43,7 +43,8 @@ struct RpcClient::Call {
   std::vector<std::string> problems;
 };
 
-RpcClient::RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings, std::string token)
+RpcClient::RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings,
+                     std::string token)
     : protocol_(protocol),
       servers_(std::move(servers)),
       settings_(settings),
@@ -110,7 +111,8 @@ std::optional<std::string> RpcClient::try_servers(Call& call) {
     }
     // A server forgets calls, as in a restart. Then our own first attempt may be what is in the way.
     if (call.may_have_run && call.effect == Effect::once)
-      fail(Error::Kind::unavailable, "{} gave no reply or closed the connection, and on the next attempt: {}", peer, refusal.what());
+      fail(Error::Kind::unavailable, "{} gave no reply or closed the connection, and on the next attempt: {}",
+           peer, refusal.what());
     throw Refusal(refusal);
   }
   return {};

@@ -26,7 +26,8 @@ class RpcClient {
   enum class Effect { idempotent, once };
 
   // `settings` must outlive it. A DataNode under Kerberos wants an encoded block token.
-  RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings, std::string token = {});
+  RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings,
+            std::string token = {});
 
   // Takes and returns encoded messages. What the server throws becomes a Refusal. A fail-over or safe mode is
   // waited for a while, and is then NotReady.

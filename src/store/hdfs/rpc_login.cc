@@ -20,7 +20,14 @@ constexpr std::string_view plain_preamble = "hrpc\x09\0\0"sv;
 constexpr std::string_view sasl_preamble = "hrpc\x09\0\xdf"sv;
 constexpr std::int32_t sasl_call_id = -33;
 
-enum State : std::uint32_t { success = 0, negotiate = 1, initiate = 2, challenge = 3, response = 4, wrap = 5 };
+enum State : std::uint32_t {
+  success = 0,
+  negotiate = 1,
+  initiate = 2,
+  challenge = 3,
+  response = 4,
+  wrap = 5
+};
 
 std::string encode_step(State state, std::string_view token, const Offer* chosen = nullptr) {
   wire::SaslStep step;
@@ -53,7 +60,8 @@ class WrappedCalls final : public Protection {
     for (received_ += sealed; received_.size() >= 4;) {
       const std::size_t size = wire::load_big_endian(received_.data());
       if (received_.size() < 4 + size) return;
-      sasl_->unseal_whole(step_in(decode_reply(std::string_view(received_).substr(4, size), sasl_call_id)).token(), out);
+      sasl_->unseal_whole(
+          step_in(decode_reply(std::string_view(received_).substr(4, size), sasl_call_id)).token(), out);
       received_.erase(0, 4 + size);
     }
   }
@@ -67,7 +75,7 @@ class WrappedCalls final : public Protection {
 void refuse_stranger(const Offer& offer, const Address& server, const Kerberos& kerberos) {
   const std::string claimed = offer.service() + '/' + offer.host();
   const std::string& pattern = kerberos.namenode_pattern;
-  const std::string expected = !pattern.empty()                       ? pattern
+  const std::string expected = !pattern.empty()                      ? pattern
                                : kerberos.namenode_principal.empty() ? "*/_HOST"
                                                                      : kerberos.namenode_principal;
   const auto fits = [&](const std::string& host) {
@@ -95,8 +103,8 @@ std::string log_in_to_rpc(Socket& socket, const Address& server, const Settings&
   const wire::SaslStep offers = ask(std::string(sasl_preamble) + encode_step(negotiate, ""));
   const auto offer = std::ranges::find(offers.offers(), token.empty() ? "KERBEROS" : "TOKEN", &Offer::method);
   if (offer == offers.offers().end()) {
-    fail(Error::Kind::failed, "{} does not take Kerberos, and Outfall never falls back to simple authentication",
-         socket.peer());
+    fail(Error::Kind::failed,
+         "{} does not take Kerberos, and Outfall never falls back to simple authentication", socket.peer());
   }
 
   const Sasl::Peer peer{offer->service(), offer->host(), settings.kerberos->rpc};

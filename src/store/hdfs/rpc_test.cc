@@ -142,7 +142,8 @@ TEST(Rpc, GivesUpOnASilentServer) {
 TEST(Rpc, SaysWhatARefusalMeans) {
   const auto make = [](const StandIn::Answer& answer) { StandIn(answer).store()->make_directory("/a"); };
   const StandIn safe(throwing("SafeModeException", "Cannot create"));
-  EXPECT_ERROR(open_with({{"ipc.client.rpc-timeout.ms", "500"}}, "hdfs://" + safe.authority).store->make_directory("/a"),
+  EXPECT_ERROR(open_with({{"ipc.client.rpc-timeout.ms", "500"}}, "hdfs://" + safe.authority)
+                   .store->make_directory("/a"),
                unavailable, "safe mode");
   EXPECT_ERROR(
       make(throwing("IOException", "File /a could only be written to 0 of the 1 minReplication nodes")),

@@ -74,8 +74,9 @@ int Sasl::check(int result) const {
          mechanism_);
   }
   if (result == SASL_TOOWEAK) {
-    fail(Error::Kind::failed,
-         "the cluster offers no protection that hadoop.rpc.protection or dfs.data.transfer.protection allows");
+    fail(
+        Error::Kind::failed,
+        "the cluster offers no protection that hadoop.rpc.protection or dfs.data.transfer.protection allows");
   }
   fail(Error::Kind::unavailable, "{} failed: {}", mechanism_,
        connection_ ? sasl_errdetail(connection_.get()) : sasl_errstring(result, nullptr, nullptr));
@@ -98,7 +99,8 @@ std::string Sasl::respond(std::string_view challenge) {
   }
   if (!first || !challenge.empty()) {
     run([&](sasl_interact_t** prompts) {
-      return sasl_client_step(connection_.get(), challenge.data(), challenge.size(), prompts, &response, &size);
+      return sasl_client_step(connection_.get(), challenge.data(), challenge.size(), prompts, &response,
+                              &size);
     });
   }
   return size == 0 ? std::string() : std::string(response, size);
@@ -106,7 +108,8 @@ std::string Sasl::respond(std::string_view challenge) {
 
 void Sasl::finish(std::string_view outcome) {
   if (!outcome.empty()) static_cast<void>(respond(outcome));
-  if (!complete_) fail(Error::Kind::unavailable, "the server ended {} before it had proved who it is", mechanism_);
+  if (!complete_)
+    fail(Error::Kind::unavailable, "the server ended {} before it had proved who it is", mechanism_);
 }
 
 unsigned Sasl::property(Property which) const {

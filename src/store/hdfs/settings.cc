@@ -128,7 +128,9 @@ Strength read_strength(const Configuration& configuration, const std::string& na
     const std::string_view level = trim(word);
     if (level != "authentication" && level != "integrity" && level != "privacy")
       refuse(name, text, "some of authentication, integrity and privacy");
-    const Strength one = level == "privacy" ? privacy : level == "integrity" ? Strength{1, 1} : Strength{0, 0};
+    const Strength one = level == "privacy"     ? privacy
+                         : level == "integrity" ? Strength{1, 1}
+                                                : Strength{0, 0};
     accepted = {std::min(accepted.least, one.least), std::max(accepted.most, one.most)};
   }
   return accepted;
@@ -139,11 +141,12 @@ std::optional<Kerberos> read_kerberos(const Configuration& configuration, const 
       !is_set_to(configuration, "hadoop.security.authentication", "kerberos")) {
     return {};
   }
-  Kerberos kerberos{.principal = with_host(options.principal, host_name()),
-                    .keytab = options.keytab,
-                    .namenode_principal = configuration.get("dfs.namenode.kerberos.principal").value_or(""),
-                    .namenode_pattern = configuration.get("dfs.namenode.kerberos.principal.pattern").value_or(""),
-                    .rpc = read_strength(configuration, "hadoop.rpc.protection")};
+  Kerberos kerberos{
+      .principal = with_host(options.principal, host_name()),
+      .keytab = options.keytab,
+      .namenode_principal = configuration.get("dfs.namenode.kerberos.principal").value_or(""),
+      .namenode_pattern = configuration.get("dfs.namenode.kerberos.principal.pattern").value_or(""),
+      .rpc = read_strength(configuration, "hadoop.rpc.protection")};
   const std::string transfer = "dfs.data.transfer.protection";
   if (configuration.get(transfer) || !is_set_to(configuration, "ignore.secure.ports.for.testing", "true"))
     kerberos.transfer = read_strength(configuration, transfer);
@@ -183,8 +186,8 @@ Settings make_settings(const Configuration& configuration, std::string_view auth
   }
   settings.use_datanode_hostname = is_set_to(configuration, "dfs.client.use.datanode.hostname", "true");
   const std::string replace = "dfs.client.block.write.replace-datanode-on-failure.";
-  settings.replace_datanodes =
-      !is_set_to(configuration, replace + "enable", "false") && !is_set_to(configuration, replace + "policy", "never");
+  settings.replace_datanodes = !is_set_to(configuration, replace + "enable", "false") &&
+                               !is_set_to(configuration, replace + "policy", "never");
   read_timeout(configuration, "ipc.client.connect.timeout", settings.connect_timeout);
   read_timeout(configuration, "ipc.client.rpc-timeout.ms", settings.rpc_timeout);
   read_timeout(configuration, "dfs.client.socket-timeout", settings.datanode_timeout);

@@ -24,8 +24,8 @@ class AesStream {
   // In counter mode, decrypting is the same as encrypting.
   void pass(std::string_view in, Buffer& out) {
     int size = 0;
-    EVP_EncryptUpdate(context_.get(), reinterpret_cast<unsigned char*>(out.room(in.size())), &size, bytes_of(in),
-                      static_cast<int>(in.size()));
+    EVP_EncryptUpdate(context_.get(), reinterpret_cast<unsigned char*>(out.room(in.size())), &size,
+                      bytes_of(in), static_cast<int>(in.size()));
     out.resize(out.size() + size);
   }
 
