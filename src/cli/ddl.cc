@@ -26,7 +26,7 @@ const Option table_flag{.name = "table",
 class Describer {
  public:
   Describer(const Topology& topology, const Arguments& arguments)
-      : state_(open_store(topology.state, {topology.state_user})), table_(arguments[table_flag].value) {
+      : state_(open_store(topology.state, state_login(topology))), table_(arguments[table_flag].value) {
     if (const Setting dialect = arguments[dialect_flag])
       dialect_ = static_cast<Dialect>(dialect.choice({"hive", "spark"}));
   }
