@@ -51,6 +51,8 @@ class Auditor {
         settle(run);
       }
     }
+    std::ranges::sort(audit_.files, {},
+                      [](const Audit::File& file) { return std::string_view(file.output.name); });
     audit_.entries = state_.number;
     audit_.records = state_.records;
     for (const auto& [source, positions] : state_.positions)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "outfall/log.h"
+#include "store/hdfs/refusal.h"
 
 namespace outfall::hdfs {
 namespace {
@@ -143,6 +144,10 @@ void BlockWriter::recover(PipelineError error) {
       return resume();
     } catch (const PipelineError& next) {
       error = next;
+    } catch (const Refusal& refusal) {
+      // As when the file has been taken over. A new one may well work.
+      fail(Error::Kind::unavailable, "{}, and the NameNode let no other go on: {}", error.what(),
+           refusal.what());
     }
   }
 }
