@@ -47,7 +47,7 @@ def test_each_form_gives_the_clean_rows(outfall, tmp_path, local_lake, parse):
         ("csv", "a;b|c\n1;2|3\n", [], {1: "if the separator is", 2: "if the separator is"}),
         (
             "type=csv,columns=a,b",
-            "1,2\nb,a\n4,3\n",
+            "1,2\n\nb,a\n4,3\n",
             [{"a": "3", "b": "4"}],
             {1: "above the header"},
         ),

@@ -91,11 +91,10 @@ class Trial {
     if (!header_) return {.delimiter = delimiter_, .last_line = lines_before_};
     const Row& header = rows_[*header_];
     const auto could_be_row = [&](const Row& row) {
-      return row.width == header.width && (row.used > 1 || header.width == 1);
+      return header.width == 1 || (row.used > 1 && (row.width == header.width || fits_columns(row)));
     };
     return {delimiter_, header.text, header.last_line,
-            !header.after_blank && !is_under_title(*header_) &&
-                std::ranges::any_of(std::span(rows_).first(*header_), could_be_row)};
+            !is_under_title(*header_) && std::ranges::any_of(std::span(rows_).first(*header_), could_be_row)};
   }
 
  private:
@@ -162,7 +161,10 @@ class Trial {
   // One cell is what any delimiter makes of any line, so it speaks for none.
   [[nodiscard]] bool fits(const Row& row) const {
     if (row.width <= 1) return false;
-    if (header_) return row.width == rows_[*header_].width;
+    return header_ ? row.width == rows_[*header_].width : fits_columns(row);
+  }
+
+  [[nodiscard]] bool fits_columns(const Row& row) const {
     if (!options_.by_index) return row.width == options_.columns.size();
     return row.width > std::ranges::max_element(options_.columns, {}, &Column::index)->index;
   }
