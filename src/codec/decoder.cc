@@ -6,6 +6,7 @@ namespace outfall {
 
 std::string_view StoredBytes::peek(std::size_t count) {
   constexpr std::size_t read_size = 64 << 10;
+  constexpr std::size_t tiny_file = 4 << 10;
   constexpr std::size_t history = 8;
   if (buffer_.size() - start_ < count && file_) {
     if (start_ > history) {
@@ -14,10 +15,11 @@ std::string_view StoredBytes::peek(std::size_t count) {
       buffer_.resize(kept.size());
       start_ = history;
     }
-    buffer_.reserve(history + count + read_size);
     while (buffer_.size() - start_ < count && file_) {
+      buffer_.reserve(bytes_read_ < tiny_file ? tiny_file : history + count + read_size);
       const std::size_t got = file_->read(buffer_.room(0), buffer_.capacity() - buffer_.size());
       buffer_.resize(buffer_.size() + got);
+      bytes_read_ += got;
       if (got == 0) file_.reset();
     }
   }

@@ -33,6 +33,7 @@ class StoredBytes {
   std::unique_ptr<Reader> file_;
   Buffer buffer_;
   std::size_t start_ = 0;
+  std::uint64_t bytes_read_ = 0;
 };
 
 // Reads members, one after another, with a library that decodes a stream.

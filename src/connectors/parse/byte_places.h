@@ -20,12 +20,14 @@ inline constexpr std::size_t places_at_once = 64;
 #ifdef __SSE2__
   constexpr std::size_t width = sizeof(__m128i);
   if (text.size() >= width) [[likely]] {
+    // With _mm_set1_epi8, GCC stores one byte and loads four, which stalls.
+    const __m128i wanted = _mm_set1_epi32(static_cast<int>(0x01010101U * static_cast<std::uint8_t>(byte)));
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < places_at_once; part += width) {
       // Near the end it reads the last bytes again, rather than past them.
       const std::size_t from = std::min(at + part, text.size() - width);
       const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + from));
-      const std::uint64_t found = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)));
+      const std::uint64_t found = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, wanted));
       places |= found >> std::min(at + part - from, width) << part;
     }
     return places;

@@ -29,10 +29,16 @@ class TableParser final : public RecordParser {
         splitter_.split(record.text, &arena, binding_.wider_is_fine ? binding_.width : SIZE_MAX);
     check_shape(cells);
     whole_.resize(0);
+    Value only_in_whole;
     for (const Binding::Field& field : binding_.fields) {
       const std::string_view cell = cells[field.cell];
-      const Value value = field.type == nullptr ? Value(cell) : field.type->convert(cell, arena);
-      if (field.slot) values[*field.slot] = value;
+      // It is built in its place: a value that was just built in parts is slow to copy.
+      Value& value = field.slot ? values[*field.slot] : only_in_whole;
+      if (field.type == nullptr) {
+        std::construct_at(&value, cell);
+      } else {
+        value = field.type->convert(cell, arena);
+      }
       if (!field.json_key.empty()) add_to_whole(field, value);
     }
     if (layout_.whole_record) {
