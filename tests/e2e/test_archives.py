@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import signal
 import stat
 import struct
@@ -14,6 +15,8 @@ import zlib
 
 import pytest
 
+from devtools.ftp import Vsftpd
+from support.folders import Folder
 from support.local_output import landed, lines_in
 from support.records import as_lines, log_lines
 
@@ -201,3 +204,18 @@ def test_an_archive_that_gains_members_lands_only_those(outfall, drops, local_la
     outfall.run("seek", local_lake, f"file://{drops}/a.tar", "--to", 3)
     outfall.run("land", drops, local_lake)
     assert lines_in(local_lake.url) == [b"1", b"2", b"3", b"3", b"4", b"4", b"5", b"5"]
+
+
+def test_a_remote_archive_that_fits_in_memory_is_fetched_once(outfall, tmp_path, local_lake):
+    large = [b"%09d" % n * 100 for n in range(10_000)]
+    with Vsftpd(tmp_path / "ftp") as server:
+        folder = Folder(server.url, server.root)
+        folder.put("small.zip", zip_of({"a": b"1\n", "b": b"2\n"}))
+        folder.put("small.tgz", gzip.compress(tar_of({"c": b"3\n"})))
+        folder.put("large.zip", zip_of({"d": as_lines(large), "e": b"4"}, zipfile.ZIP_STORED))
+
+        outfall.run("land", folder, local_lake, "--memory", "32MB")
+
+        commands = re.findall(r'command: .*"(\w+) \S*small\.', server.transcript.read_text())
+    assert lines_in(local_lake.url) == sorted([b"1", b"2", b"3", b"4", *large])
+    assert commands.count("RETR") == 2
