@@ -81,6 +81,39 @@ void set_tls(MYSQL* handle, const Url& url) {
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &checks_name);
 }
 
+struct Upload {
+  const std::function<std::string_view()>& next;
+  std::string_view rest;
+  std::exception_ptr error;
+};
+
+// Replaces the library's own handler, which would open any file that the server names. With no upload, a
+// request for data is refused.
+void set_upload(MYSQL* handle, Upload* upload) {
+  const auto open = [](void** state, const char* /*file*/, void* given) {
+    *state = given;
+    return given == nullptr ? 1 : 0;
+  };
+  const auto read = [](void* state, char* into, unsigned size) {
+    auto& [next, rest, error] = *static_cast<Upload*>(state);
+    try {
+      if (rest.empty()) rest = next();
+    } catch (...) {
+      error = std::current_exception();
+      return -1;
+    }
+    const std::size_t count = rest.copy(into, size);
+    rest.remove_prefix(count);
+    return static_cast<int>(count);
+  };
+  const auto explain = [](void* /*state*/, char* message, unsigned size) -> int {
+    *fmt::format_to_n(message, size - 1, "the server asked for a local file").out = 0;
+    return CR_UNKNOWN_ERROR;
+  };
+  mysql_set_local_infile_handler(
+      handle, open, read, [](void*) {}, explain, upload);
+}
+
 }  // namespace
 
 ServerError::ServerError(std::string_view server, unsigned code, std::string_view state,
@@ -104,7 +137,8 @@ Connection::Connection(const Url& url, Duration patience)
   set(MYSQL_OPT_CONNECT_TIMEOUT, connect_seconds);
   set(MYSQL_OPT_READ_TIMEOUT, seconds);
   set(MYSQL_OPT_WRITE_TIMEOUT, seconds);
-  set(MYSQL_OPT_LOCAL_INFILE, 0);
+  set(MYSQL_OPT_LOCAL_INFILE, 1);
+  set_upload(handle(), nullptr);
   // Left to itself, the library takes "localhost" for its own socket, whatever the port.
   set(MYSQL_OPT_PROTOCOL, url.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
   mysql_options(handle(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
@@ -137,6 +171,15 @@ std::vector<Row> Connection::query(std::string_view statement) {
     }
   }
   return rows;
+}
+
+void Connection::load(std::string_view statement, const std::function<std::string_view()>& next) {
+  Upload upload{next};
+  set_upload(handle(), &upload);
+  const int result = mysql_real_query(handle(), statement.data(), statement.size());
+  set_upload(handle(), nullptr);
+  if (upload.error) std::rethrow_exception(upload.error);
+  if (result != 0) throw_last_error();
 }
 
 std::string Connection::quote_text(std::string_view text) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,8 @@ class Connection {
 
   // Runs one statement, and returns its rows, if it has any.
   std::vector<Row> query(std::string_view statement);
+  // Runs a LOAD DATA LOCAL. Whatever file it names, `next` gives the data piece by piece, and then nothing.
+  void load(std::string_view statement, const std::function<std::string_view()>& next);
   // A string literal, quotes and all.
   [[nodiscard]] std::string quote_text(std::string_view text) const;
   [[nodiscard]] bool is_mariadb() const;

@@ -42,11 +42,11 @@ def test_a_missing_table_is_created_to_hold_every_value(job):
 @pytest.mark.parametrize("key", [[], ["k"]], ids=["insert", "upsert"])
 def test_names_and_values_stay_text(job, key):
     table, field = "we`ird\" ta'ble {0} ?", "a\"b`c'; -- $1 ? {} 名"
-    keys = [*AWKWARD, "00123", "123", "a", "A", "a ", "é", "e"]
-    job.add(*({"k": k, field: k, "select": i} for i, k in enumerate(keys * 2 if key else keys)))
+    keys = [*AWKWARD, "00123", "123", "a", "A", "a ", "é", "e", "NULL"]
+    job.add(*({"k": k, field: k, "select": i} for i, k in enumerate(keys * 20)))
     job.run(table=table, key=key)
     rows = job.query(f"SELECT k, {job.quoted(field)} FROM {job.quoted(table)}")
-    assert sorted(rows) == sorted(zip(keys, keys, strict=True))
+    assert sorted(rows) == sorted((k, k) for k in keys * (1 if key else 20))
 
 
 def test_upserts_and_adds_match_a_model(job):
@@ -188,8 +188,10 @@ def test_nothing_is_cut_or_rounded(job, key):
         ("at", "2026-03-01 12:00:00.2501"),
     ]
     job.add(*({"id": i, case[0]: case[1]} for i, case in enumerate(kept + refused)))
+    bulk = range(-300, 0)  # Enough for the bulk statements.
+    job.add(*({"id": i} for i in bulk))
     job.run(key=key, expect=3)
-    assert job.rows("id") == [(i,) for i in range(len(kept))]
+    assert job.rows("id") == [(i,) for i in [*bulk, *range(len(kept))]]
     for i, (column, _, stored) in enumerate(kept):
         assert job.query(f"SELECT {column} FROM t WHERE id = {i}") == [(stored,)]
     assert len(job.rejected()) == len(refused)

@@ -113,16 +113,13 @@ def test_a_lost_reply_to_commit_repeats_nothing(job, link):
 
 @served
 def test_a_paused_worker_loses_its_transaction(job, link):
-    """In PostgreSQL it stops in the middle of a COPY."""
+    """It stops in the middle of a statement's data."""
     job.query("CREATE TABLE t (n INT)")
-    job.add({"n": 1})
-    paused, started = threading.Event(), threading.Event()
+    job.add({"n": 1}, *[{"n": 0}] * 999)
+    paused = threading.Event()
 
     def pause(data):
-        writes = b"COPY t" in data or (b"INSERT INTO `t`" in data and started.is_set())
-        if b"START TRANSACTION" in data:
-            started.set()
-        if writes and not paused.is_set():
+        if (b"COPY t" in data or b"LOAD DATA" in data) and not paused.is_set():
             first.process.send_signal(signal.SIGSTOP)
             paused.set()
         return True
@@ -138,7 +135,7 @@ def test_a_paused_worker_loses_its_transaction(job, link):
     job.add({"n": 100})
     wait_for_total(job, first, 111)
     first.stop()
-    assert job.rows("n") == [(1,), (10,), (100,)]
+    assert job.rows("n") == [(0,)] * 999 + [(1,), (10,), (100,)]
 
 
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)

@@ -40,6 +40,10 @@ CellReader::CellReader(const std::vector<std::string>& chosen)
     : chosen_(chosen), parser_(std::make_unique<Parser>()) {}
 CellReader::~CellReader() = default;
 
+bool CellReader::reads_as_is(const Stream& stream) const {
+  return stream.fields.front() != whole_record_field && (chosen_.empty() || stream.fields == chosen_);
+}
+
 std::span<const Cell> CellReader::read(const Tuple& tuple, Block& arena) {
   cells_.clear();
   const std::vector<std::string>& fields = tuple.stream().fields;

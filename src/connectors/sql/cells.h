@@ -19,6 +19,8 @@ class CellReader {
   explicit CellReader(const std::vector<std::string>& chosen);
   ~CellReader();
 
+  // Whether a tuple's cells are just its fields.
+  [[nodiscard]] bool reads_as_is(const Stream& stream) const;
   // The result lasts until the next call, and its values as long as the tuple and `arena`. May throw a
   // Failure.
   [[nodiscard]] std::span<const Cell> read(const Tuple& tuple, Block& arena);

@@ -29,10 +29,20 @@ bool ChunkBuilder::is_full() const { return bytes_ >= chunk_size; }
 void ChunkBuilder::add(const std::shared_ptr<const Block>& block) {
   const auto arena = std::make_shared<Block>(block->stream());
   chunk_.blocks.insert(chunk_.blocks.end(), {block, arena});
+  const bool is_uniform = reader_.reads_as_is(block->stream());
+  const Layout* layout = nullptr;
   for (std::size_t row = 0; row < block->size(); ++row) {
     const Tuple tuple = (*block)[row];
     try {
-      add_row(tuple, *arena);
+      if (is_uniform && layout != nullptr) {
+        fit_values(tuple.values(), *layout, *arena);
+      } else {
+        layout = &fit_cells(reader_.read(tuple, *arena), *arena);
+      }
+      Chunk::Group& group = group_for(*layout);
+      group.values.insert(group.values.end(), row_.begin(), row_.end());
+      group.tuples.push_back(tuple);
+      bytes_ += row_.size() * sizeof(Value);
     } catch (const Failure& failure) {
       chunk_.refusals.push_back({tuple, failure.what()});
     } catch (const Error& error) {
@@ -55,8 +65,15 @@ Chunk ChunkBuilder::take() {
   return std::exchange(chunk_, {});
 }
 
-void ChunkBuilder::add_row(const Tuple& tuple, Block& arena) {
-  const std::span<const Cell> cells = reader_.read(tuple, arena);
+void ChunkBuilder::fit_values(std::span<const Value> values, const Layout& layout, Block& arena) {
+  row_.resize(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t place = layout.places[i];
+    row_[place] = fit(values[i], *layout.shape[place], arena);
+  }
+}
+
+const ChunkBuilder::Layout& ChunkBuilder::fit_cells(std::span<const Cell> cells, Block& arena) {
   const Layout& layout = layout_of(cells);
   row_.assign(layout.shape.size(), {});
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -67,10 +84,7 @@ void ChunkBuilder::add_row(const Tuple& tuple, Block& arena) {
     row_[layout.places[i]] =
         fit(needs_quotes ? as_json_string(cell.value, arena) : cell.value, column, arena);
   }
-  Chunk::Group& group = group_for(layout);
-  group.values.insert(group.values.end(), row_.begin(), row_.end());
-  group.tuples.push_back(tuple);
-  bytes_ += row_.size() * sizeof(Value);
+  return layout;
 }
 
 const ChunkBuilder::Layout& ChunkBuilder::layout_of(std::span<const Cell> cells) {

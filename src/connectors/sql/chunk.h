@@ -48,7 +48,9 @@ class ChunkBuilder {
     std::size_t* last_group = nullptr;  // Of its shape, counted from one.
   };
 
-  void add_row(const Tuple& tuple, Block& arena);
+  // These fill `row_`.
+  void fit_values(std::span<const Value> values, const Layout& layout, Block& arena);
+  [[nodiscard]] const Layout& fit_cells(std::span<const Cell> cells, Block& arena);
   [[nodiscard]] const Layout& layout_of(std::span<const Cell> cells);
   [[nodiscard]] Layout make_layout(std::span<const Cell> cells);
   [[nodiscard]] Chunk::Group& group_for(const Layout& layout);

@@ -33,7 +33,8 @@ void Database::create(const TableName& name, const Shape& columns) {
                        column.role == Column::Role::key ? " NOT NULL" : "");
   });
   if (!key.empty()) parts += fmt::format(", PRIMARY KEY ({})", names_of(key));
-  query(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) {}", quote(name), parts, table_options()));
+  query(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) {}", quote(name), parts, table_options(!key.empty())));
 }
 
 std::string Database::on_conflict(const Shape& shape, std::string_view sum) const {

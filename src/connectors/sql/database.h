@@ -48,7 +48,8 @@ class Database {
   virtual void commit() { query("COMMIT"); }
   virtual void roll_back() { query("ROLLBACK"); }
   // How many of these rows one `write` can take.
-  [[nodiscard]] virtual std::size_t rows_at_once(const Shape& /*shape*/, std::size_t rows) const {
+  [[nodiscard]] virtual std::size_t rows_at_once(const Table& /*table*/, const Shape& /*shape*/,
+                                                 std::size_t rows) const {
     return rows;
   }
   // Inserts rows of values that have been through `fit`, or upserts them in order if the shape has a key.
@@ -59,7 +60,7 @@ class Database {
  protected:
   // For a column of a new table, whose key has so many columns.
   [[nodiscard]] virtual std::string type_for(const Column& column, std::size_t key_width) const = 0;
-  [[nodiscard]] virtual std::string table_options() const { return {}; }
+  [[nodiscard]] virtual std::string table_options(bool /*has_key*/) const { return {}; }
   // The standard clause that makes an insert into a table named `stored` an upsert; empty without a key.
   // `sum` has the stored and the new value as {0} and {1}.
   [[nodiscard]] std::string on_conflict(const Shape& shape, std::string_view sum) const;

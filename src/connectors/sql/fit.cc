@@ -26,6 +26,16 @@ bool has_leading_zero(std::string_view number) {
   return number.size() > 1 && number[0] == '0' && decimal_digits.find(number[1]) != npos;
 }
 
+// Digits alone, with no leading zero, and too few to overflow.
+bool read_plain_integer(std::string_view text, std::int64_t& integer) {
+  if (text.empty() || text.size() > 18 || (text[0] == '0' && text.size() > 1)) return false;
+  for (const char c : text) {
+    if (c < '0' || c > '9') return false;
+    integer = 10 * integer + (c - '0');
+  }
+  return true;
+}
+
 class Fitting {
  public:
   Fitting(const Value& value, const Column& column, Block& arena)
@@ -178,13 +188,26 @@ class Fitting {
   Block& arena_;
 };
 
-}  // namespace
-
-Value fit(const Value& value, const Column& column, Block& arena) {
+[[gnu::noinline]] Value fit_any(const Value& value, const Column& column, Block& arena) {
   const Value fitted = value.is_null() ? value : Fitting(value, column, arena).result();
   if (!fitted.is_null()) return fitted;
   if (column.role == Column::Role::key) throw Failure(fmt::format("its key '{}' is null", column.name));
   return column.role == Column::Role::add && !column.nullable ? Value(0) : fitted;
+}
+
+}  // namespace
+
+// Most values are text that plainly fits.
+Value fit(const Value& value, const Column& column, Block& arena) {
+  if (value.type() == Value::Type::text) {
+    const std::string_view text = value.text();
+    if (column.type == Column::Type::text && std::ssize(text) <= column.length.value_or(INT64_MAX) &&
+        is_text(text))
+      return text;
+    if (std::int64_t integer = 0; column.type == Column::Type::integer && read_plain_integer(text, integer))
+      return integer;
+  }
+  return fit_any(value, column, arena);
 }
 
 }  // namespace outfall::sql

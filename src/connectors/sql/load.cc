@@ -14,40 +14,45 @@ class ChunkWriter {
 
   Chunk write(Chunk chunk) {
     for (const Chunk::Group& group : chunk.groups) {
-      for (std::size_t at = 0; at < group.tuples.size();) {
-        const std::size_t rows =
-            database_.rows_at_once(group.shape, std::min(stride_, group.tuples.size() - at));
-        const bool is_clean = write(group, at, rows, chunk.refusals);
-        stride_ = is_clean ? std::max(stride_, 2 * rows) : std::max<std::size_t>(rows / 2, 1);
-        at += rows;
+      for (std::size_t first = 0; first < group.tuples.size();) {
+        const std::size_t rows = std::min(stride_, group.tuples.size() - first);
+        const Piece piece = cut(group, first, rows);
+        const bool is_clean = write(piece, false, chunk.refusals);
+        stride_ = is_clean ? std::max(stride_, 2 * piece.rows) : std::max<std::size_t>(piece.rows / 2, 1);
+        first += piece.rows;
       }
     }
     return chunk;
   }
 
  private:
-  // False if it took more than one statement.
-  bool write(const Chunk::Group& group, std::size_t first, std::size_t rows,
-             std::vector<Chunk::Refusal>& refusals) {
-    const std::size_t width = group.shape.size();
-    std::optional<std::string> reason =
-        database_.write(table_, group.shape, std::span(group.values).subspan(first * width, rows * width));
-    if (!reason) return true;
-    if (rows == 1) {
-      refusals.push_back({group.tuples[first], *std::move(reason)});
-    } else {
-      halve(group, first, rows, refusals);
-    }
-    return false;
+  struct Piece {
+    const Chunk::Group& group;
+    std::size_t first;
+    std::size_t rows;
+  };
+
+  [[nodiscard]] Piece cut(const Chunk::Group& group, std::size_t first, std::size_t most_rows) const {
+    return {group, first, database_.rows_at_once(table_, group.shape, most_rows)};
   }
 
-  // If the first half is taken, the second is bound to fail as a whole, and is not tried so.
-  void halve(const Chunk::Group& group, std::size_t first, std::size_t rows,
-             std::vector<Chunk::Refusal>& refusals) {
-    const std::size_t half = rows / 2;
-    if (write(group, first, half, refusals) && rows - half > 1)
-      return halve(group, first + half, rows - half, refusals);
-    write(group, first + half, rows - half, refusals);
+  // False if the database did not take it whole.
+  bool write(const Piece& piece, bool is_bound_to_fail, std::vector<Chunk::Refusal>& refusals) {
+    const auto& [group, first, rows] = piece;
+    if (rows == 1 || !is_bound_to_fail) {
+      const std::size_t width = group.shape.size();
+      std::optional<std::string> reason =
+          database_.write(table_, group.shape, std::span(group.values).subspan(first * width, rows * width));
+      if (!reason) return true;
+      if (rows == 1) refusals.push_back({group.tuples[first], *std::move(reason)});
+    }
+    bool is_found = false;
+    for (std::size_t done = 0; rows > 1 && done < rows;) {
+      const Piece part = cut(group, first + done, std::min((rows + 1) / 2, rows - done));
+      done += part.rows;
+      if (!write(part, done == rows && !is_found, refusals)) is_found = true;
+    }
+    return false;
   }
 
   Database& database_;

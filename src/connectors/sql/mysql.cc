@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "connectors/sql/bulk_data.h"
 #include "connectors/sql/database.h"
 #include "mysql/connection.h"
 #include "outfall/log.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t most_placeholders = 65535;
 constexpr std::size_t most_rows = 1024;
+constexpr std::size_t most_loaded_rows = 10000 - 1;  // Galera may commit after 10,000.
 constexpr std::size_t most_statements = 64;
 // InnoDB indexes up to 3,072 bytes, and a character may take four.
 constexpr std::size_t key_characters = 768;
@@ -58,8 +60,10 @@ class Mysql final : public Database {
                     "VALUE_ON_ZERO', "
                     "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}, net_read_timeout = {1}",
                     lock_patience.count(), longest_stall.count()));
-    const Row settings = query("SELECT @@max_allowed_packet, @@innodb_flush_log_at_trx_commit").at(0);
+    const Row settings =
+        query("SELECT @@max_allowed_packet, @@innodb_flush_log_at_trx_commit, @@local_infile").at(0);
     largest_packet_ = number_in(settings[0]).value_or(0);
+    takes_loads_ = settings[2] == "1";
     if (settings[1] == "0" || settings[1] == "2") {
       log::warn_once(
           fmt::format("{} may lose its last commits in a crash; set innodb_flush_log_at_trx_commit to 1",
@@ -157,15 +161,19 @@ class Mysql final : public Database {
   void roll_back() override { end("ROLLBACK"); }
 
   // A power of two, so that few statements need preparing.
-  [[nodiscard]] std::size_t rows_at_once(const Shape& shape, std::size_t rows) const override {
+  [[nodiscard]] std::size_t rows_at_once(const Table& table, const Shape& shape,
+                                         std::size_t rows) const override {
+    if (is_for_load(table, shape, rows)) return std::min(rows, most_loaded_rows);
     return std::bit_floor(std::min({rows, most_rows, most_placeholders / shape.size()}));
   }
 
-  // It needs no savepoint, as a statement that fails is undone.
   std::optional<std::string> write(const Table& table, const Shape& shape,
                                    std::span<const Value> values) override {
-    if (bind(shape, values) > largest_packet_) return "it is larger than the server's max_allowed_packet";
     const std::size_t rows = values.size() / shape.size();
+    if (is_for_load(table, shape, rows))
+      return try_load(table, shape, values) ? std::nullopt : std::optional<std::string>("LOAD DATA objects");
+    // It needs no savepoint, as a statement that fails is undone.
+    if (bind(shape, values) > largest_packet_) return "it is larger than the server's max_allowed_packet";
     if (statements_.size() == most_statements) statements_.clear();
     Statement& statement = statements_[{insert(table, shape, 1), rows}];
     try {
@@ -200,9 +208,39 @@ class Mysql final : public Database {
   }
 
   // These collations tell letter cases and trailing spaces apart.
-  [[nodiscard]] std::string table_options() const override {
+  [[nodiscard]] std::string table_options(bool /*has_key*/) const override {
     return fmt::format("ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARACTER SET utf8mb4 COLLATE {}",
                        connection_.is_mariadb() ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin");
+  }
+
+  // LOAD DATA takes half the server's time, but is of use only where each fault gives a warning.
+  [[nodiscard]] bool is_for_load(const Table& table, const Shape& shape, std::size_t rows) const {
+    constexpr std::size_t fewest_rows = 256;
+    return takes_loads_ && rows >= fewest_rows && !table.has_triggers && keys_of(shape).empty() &&
+           std::ranges::all_of(table.columns, [&](const Column& column) {
+             if (std::ranges::count(shape, &column) == 0) return column.nullable || column.has_default;
+             return column.type != Column::Type::binary && !column.declared.starts_with("bit");
+           });
+  }
+
+  bool try_load(const Table& table, const Shape& shape, std::span<const Value> values) {
+    query("SAVEPOINT outfall");
+    try {
+      TabLines lines(shape, values);
+      connection_.load(fmt::format("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {} CHARACTER SET utf8mb4 ({})",
+                                   table.quoted, names_of(shape)),
+                       [&] { return lines.next(); });
+      if (mysql_warning_count(connection_.handle()) == 0 &&
+          mysql_affected_rows(connection_.handle()) == values.size() / shape.size()) {
+        return true;
+      }
+    } catch (const mysql::ServerError& error) {
+      // A proxy may not know the statement.
+      if (error.kind() != Error::Kind::failed && error.code != ER_UNKNOWN_COM_ERROR) throw;
+      if (!is_refusal(error)) takes_loads_ = false;
+    }
+    query("ROLLBACK TO outfall");
+    return false;
   }
 
   void end(const std::string& how) {
@@ -281,6 +319,7 @@ class Mysql final : public Database {
   mysql::Connection connection_;
   const std::string database_;
   std::size_t largest_packet_ = 0;
+  bool takes_loads_ = false;
   std::map<std::pair<std::string, std::size_t>, Statement> statements_;  // By the text for one row, and rows.
   std::vector<MYSQL_BIND> binds_;
 };

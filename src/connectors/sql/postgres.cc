@@ -2,15 +2,14 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "connectors/sql/bulk_data.h"
 #include "connectors/sql/postgres_catalog.h"
 #include "connectors/sql/postgres_connection.h"
-#include "connectors/sql/postgres_rows.h"
 
 namespace outfall::sql {
 namespace {
 
 constexpr std::size_t longest_name = 63;
-constexpr std::size_t copy_piece_size = 64 << 10;
 constexpr std::string_view key_is_repeated = "21000";
 constexpr std::string_view lock_timed_out = "55P03";
 
@@ -89,8 +88,9 @@ class Postgres final : public Database {
       // That of the last statement is let go on the way, which saves a round trip.
       const std::string savepoint = std::exchange(savepoint_, "RELEASE outfall; SAVEPOINT outfall");
       if (keys_of(shape).empty() && !table.has_row_security) {
-        copy(fmt::format("{}; COPY {} ({}) FROM STDIN", savepoint, table.quoted, names_of(shape)), shape,
-             values);
+        TabLines lines(shape, values);
+        connection_.copy(fmt::format("{}; COPY {} ({}) FROM STDIN", savepoint, table.quoted, names_of(shape)),
+                         [&] { return lines.next(); });
       } else {
         query(savepoint);
         connection_.execute(insert(table, shape, keys_repeat_ && values.size() > shape.size()),
@@ -123,16 +123,6 @@ class Postgres final : public Database {
   bool has_privilege(const Table& table, const char* privilege) {
     return query(fmt::format("SELECT has_any_column_privilege({}, '{}')", quote_text(table.quoted),
                              privilege))[0][0] == "t";
-  }
-
-  void copy(const std::string& statements, const Shape& shape, std::span<const Value> values) {
-    Buffer piece;
-    connection_.copy(statements, [&] {
-      piece.resize(0);
-      for (; !values.empty() && piece.size() < copy_piece_size; values = values.subspan(shape.size()))
-        append_copy_line(shape, values, piece);
-      return piece.view();
-    });
   }
 
   // Its parameters are an array for each column.

@@ -153,6 +153,11 @@ class Sqlite final : public Database {
     return column.type == real || column.role == Column::Role::add ? "REAL" : "TEXT";
   }
 
+  // Rows lie in the key's index, which saves a second search.
+  [[nodiscard]] std::string table_options(bool has_key) const override {
+    return has_key ? "WITHOUT ROWID" : "";
+  }
+
   static void check_writable(const std::string& path) {
     if (::access(path.c_str(), W_OK) != 0)
       fail(Error::Kind::failed, "cannot write to {}: {}", path, system_message(errno));

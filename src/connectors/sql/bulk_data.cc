@@ -1,4 +1,4 @@
-#include "connectors/sql/postgres_rows.h"
+#include "connectors/sql/bulk_data.h"
 
 #include <arpa/inet.h>
 
@@ -15,16 +15,19 @@ void append_hex(std::string_view bytes, Buffer& out) {
 }
 
 void append_escaped(std::string_view text, Buffer& out) {
-  // With no early exit, the compiler checks many bytes at a time.
-  unsigned char may_escape = 0;
-  for (const unsigned char c : text) may_escape |= static_cast<unsigned char>(c <= '\r' || c == '\\');
-  if (may_escape == 0) return out.append(text);
   constexpr std::string_view special = "\\\n\r\t";
-  for (const char c : text) {
-    const std::size_t which = special.find(c);
-    if (which != std::string_view::npos) out.push_back('\\');
-    out.push_back(which == std::string_view::npos ? c : "\\nrt"[which]);
+  char* const start = out.room(2 * text.size());
+  char* at = start;
+  for (char c : text) {
+    if (static_cast<unsigned char>(c) <= '\r' || c == '\\') [[unlikely]] {
+      if (const std::size_t which = special.find(c); which != std::string_view::npos) {
+        *at++ = '\\';
+        c = "\\nrt"[which];
+      }
+    }
+    *at++ = c;
   }
+  out.resize(out.size() + (at - start));
 }
 
 void put_int32(std::int64_t number, char* at) {
@@ -37,9 +40,7 @@ void append_int32(std::int64_t number, Buffer& out) {
   out.resize(out.size() + sizeof(std::int32_t));
 }
 
-}  // namespace
-
-void append_copy_line(const Shape& shape, std::span<const Value> row, Buffer& out) {
+void append_line(const Shape& shape, std::span<const Value> row, Buffer& out) {
   for (std::size_t i = 0; i < shape.size(); ++i) {
     if (row[i].is_null()) {
       out.append("\\N");
@@ -53,6 +54,16 @@ void append_copy_line(const Shape& shape, std::span<const Value> row, Buffer& ou
     }
     out.push_back(i + 1 == shape.size() ? '\n' : '\t');
   }
+}
+
+}  // namespace
+
+std::string_view TabLines::next() {
+  constexpr std::size_t piece_size = 64 << 10;
+  piece_.resize(0);
+  for (; !values_.empty() && piece_.size() < piece_size; values_ = values_.subspan(shape_.size()))
+    append_line(shape_, values_, piece_);
+  return piece_.view();
 }
 
 std::vector<Buffer> to_text_arrays(const Shape& shape, std::span<const Value> values) {
