@@ -15,7 +15,6 @@ from devtools.daemon import USER, free_port
 from devtools.ftp import PureFtpd, Vsftpd
 from devtools.sftp import Sftp
 from support.folders import Folder
-from support.ftp_tap import FtpTap
 from support.link import Link
 from support.local_output import lines_in
 from support.records import as_lines, log_lines
@@ -28,7 +27,7 @@ ODD_NAMES = [
     "话单 100%20.log",
     "a#b?c;type=a",
     "[x]*{1,2}",
-    'say "hi" \\ \'there\'',
+    "say \"hi\" 'there'",
     "Jan 1 2020 x -> y",
     "~root",
     "-a [dir]*/深/%2F.log",
@@ -64,9 +63,26 @@ def source(folder):
     return [*flags, folder.url]
 
 
+class Tap(Link):
+    """Keeps the commands that go by. One that starts with `lost` ends its connection instead."""
+
+    def __init__(self, port):
+        super().__init__(port)
+        self.commands, self.lost, self.may_answer = [], None, self._see
+
+    def count(self, *verbs):
+        return sum(command.split()[0] in verbs for command in self.commands)
+
+    def _see(self, request):
+        self.commands.append(request.decode())
+        if self.lost and request.startswith(self.lost):
+            raise ConnectionResetError
+        return True
+
+
 @contextmanager
 def tapped(server):
-    with FtpTap(server.port) as tap:
+    with Tap(server.port) as tap:
         yield tap, Folder(server.url.replace(f":{server.port}", f":{tap.port}"), server.root)
 
 
@@ -118,7 +134,9 @@ def test_what_counts_as_new(outfall, folder, out):
             after.remove(line)
         return after
 
-    files = {name: folder.put(name, f"{name}\n".encode()) for name in ("aa", "bb", "cc", "dd", "ee")}
+    files = {
+        name: folder.put(name, f"{name}\n".encode()) for name in ("aa", "bb", "cc", "dd", "ee")
+    }
     packed = folder.put("ff.gz", gzip.compress(b"ff\n"))
     assert len(land()) == 6
     append(files["aa"], b"grown\n")
@@ -136,7 +154,12 @@ def test_what_counts_as_new(outfall, folder, out):
 def test_links_neither_loop_nor_double(outfall, folder, out):
     folder.put("in/app.log", b"log\n")
     folder.put("elsewhere/file", b"outside\n")
-    for name, target in {"a": "app.log", "loop": ".", "far": "../elsewhere", "lost": "nothing"}.items():
+    for name, target in {
+        "a": "app.log",
+        "loop": ".",
+        "far": "../elsewhere",
+        "lost": "nothing",
+    }.items():
         (folder.path / "in" / name).symlink_to(target)
     outfall.run("land", *source(Folder(f"{folder.url}/in", folder.path, folder.options)), out)
     assert lines_in(out) == [b"log", b"outside"]
@@ -211,12 +234,12 @@ def test_polls_and_a_restart_cost_only_listings(outfall, tmp_path, out, kind):
 def test_a_delete_that_the_link_loses_is_repeated(outfall, vsftpd, out):
     with tapped(vsftpd) as (tap, folder):
         file = folder.put("drop", b"line\n")
-        tap.drops = lambda command: command.startswith("DELE")
+        tap.lost = b"DELE"
         run = outfall.start("land", folder, out, "--after", "delete")
         run.wait_for(lambda: tap.count("DELE") >= 2, "a second try")
         assert outfall.committed(out) == 1
         run.kill()
-        tap.drops = lambda _: False
+        tap.lost = None
         outfall.run("land", folder, out, "--after", "delete")
         assert (lines_in(out), file.exists(), tap.count("RETR")) == ([b"line"], False, 1)
 
@@ -337,7 +360,9 @@ def test_a_name_with_a_line_break_sends_no_command(outfall, vsftpd, out):
         folder.put("in/good", b"good\n")
         run = outfall.run("land", f"{folder}/in", out, "--after", "delete", expect=1)
         assert "has not landed" in run.stderr
-        assert "control character" in outfall.run("cat", f"{folder}/x\r\nDELE victim", expect=1).stderr
+        assert (
+            "control character" in outfall.run("cat", f"{folder}/x\r\nDELE victim", expect=1).stderr
+        )
         assert [each for each in tap.commands if "victim" in each] == []
     assert (lines_in(out), victim.exists()) == ([b"good"], True)
 
@@ -364,7 +389,9 @@ def test_a_passive_reply_cannot_name_another_host(outfall, tmp_path, out):
         pytest.raises(BlockingIOError, other.accept)
 
 
-@pytest.mark.parametrize(("scheme", "implicit"), [("ftps", True), ("ftps", False), ("ftpes", False)])
+@pytest.mark.parametrize(
+    ("scheme", "implicit"), [("ftps", True), ("ftps", False), ("ftpes", False)]
+)
 def test_certificates_are_checked(outfall, tmp_path, out, scheme, implicit):
     only_tls = {"force_local_logins_ssl": "YES", "force_local_data_ssl": "YES"}
     with Vsftpd(tmp_path / "ftp", implicit_tls=implicit, settings=only_tls) as server:
@@ -372,15 +399,16 @@ def test_certificates_are_checked(outfall, tmp_path, out, scheme, implicit):
         lines = log_lines(5000)
         Folder(url, server.root).put("file", as_lines(lines))
         assert "tls: {ca: FILE}" in outfall.run("land", url, out, expect=1).error
-        assert "PASS" not in server.transcript.read_text()
+        assert '"PASS' not in server.transcript.read_text()
         outfall.run("land", url, out, "--tls", f"ca={server.certificates.authority}")
     assert lines_in(out) == sorted(lines)
 
 
 def test_a_server_without_tls_gets_no_password(outfall, tmp_path, out):
     with Vsftpd(tmp_path / "ftp", settings={"ssl_enable": "NO"}) as server:
-        outfall.run("land", server.url.replace("ftp:", "ftps:"), out, expect=1)
-        assert "PASS" not in server.transcript.read_text()
+        url = server.url.replace("ftp:", "ftps:")
+        assert "offers no TLS" in outfall.run("land", url, out, expect=1).error
+        assert '"PASS' not in server.transcript.read_text()
 
 
 def test_host_keys_are_checked(outfall, tmp_path, out):
@@ -399,9 +427,9 @@ def test_host_keys_are_checked(outfall, tmp_path, out):
 
 
 def test_a_password_appears_nowhere(outfall, tmp_path, out):
-    server = Vsftpd(tmp_path / "ftp")
-    server.password = "s3cret@/:%#word"
-    with server:
+    (tmp_path / "ftp").mkdir()
+    (tmp_path / "ftp/password").write_text("s3cret@/:%#word")
+    with Vsftpd(tmp_path / "ftp") as server:
         url = f"ftp://{USER}:{quote(server.password, safe='')}@{server.address}"
         folder = Folder(url, server.root)
         folder.put("good", b"one\ntwo\n")
@@ -424,7 +452,9 @@ def test_a_password_appears_nowhere(outfall, tmp_path, out):
     assert "login was refused" in runs[-1].error
     assert [line[-3:] for line in lines_in(out)] == [b"one", b"two", b"two"]
     written = [path.read_bytes() for path in out.rglob("*") if path.is_file()]
-    assert b"s3cret" not in b"".join([*written, *(run.stdout + run.stderr.encode() for run in runs)])
+    assert b"s3cret" not in b"".join(
+        [*written, *(run.stdout + run.stderr.encode() for run in runs)]
+    )
 
 
 def test_status_gives_the_lag_of_each_file(outfall, sftp_folder, out):

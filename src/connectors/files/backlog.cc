@@ -33,11 +33,12 @@ void Backlog::join(const SpoutContext& context) {
         std::make_unique<Claims>(*options.claims, context.ledger_key() + ':' + context.info().component);
 }
 
-Backlog::State Backlog::state() const {
+Backlog::State Backlog::state_for(int task) {
   const std::lock_guard lock(mutex_);
   if (polls_ || scanning_ || scan_soon_ || in_hand_ > 0 || !jobs_.empty()) return State::working;
-  if (scan_later_) return State::waiting;
-  return holds_.empty() ? State::finished : State::committing;
+  if (scan_later_ || (waits_for_commit() && !holds_.empty())) return State::waiting;
+  finished_tasks_.insert(task);
+  return State::finished;
 }
 
 std::unique_ptr<Backlog::Scan> Backlog::begin_scan(SpoutContext& context) {
@@ -91,10 +92,10 @@ void Backlog::plan(Scan& scan) {
       continue;
     }
     if (job.reads) bytes += job.file.info.size;
-    if (const auto hold = holds_.find(job.file.url); hold != holds_.end()) {
-      hand_over(hold->second.task, std::move(job), own_jobs_[hold->second.task]);
-    } else {
+    if (const auto hold = holds_.find(job.file.url); hold == holds_.end()) {
       jobs_.push_back(std::move(job));
+    } else if (const int task = hold->second.task; !finished_tasks_.contains(task)) {
+      hand_over(task, std::move(job), own_jobs_[task]);
     }
   }
   bytes_total = bytes_done + bytes;
@@ -117,14 +118,10 @@ void Backlog::abandon_scan() {
   scan_soon_ = true;
 }
 
-void Backlog::scan_soon() {
-  const std::lock_guard lock(mutex_);
-  scan_soon_ = true;
-}
-
-void Backlog::scan_again_later() {
-  const std::lock_guard lock(mutex_);
-  scan_later_ = true;
+// Only along with letting the file go, since a survey passes over those in hand.
+void Backlog::schedule(Rescan rescan) {
+  scan_soon_ |= rescan == Rescan::soon;
+  scan_later_ |= rescan == Rescan::later;
 }
 
 std::deque<Job> Backlog::take(int task) {
@@ -149,11 +146,12 @@ void Backlog::hand_over(int task, Job job, std::deque<Job>& hand) {
   hand.push_back(std::move(job));
 }
 
-void Backlog::put_down(const Job& job) {
+void Backlog::put_down(const Job& job, Rescan rescan) {
   const std::lock_guard lock(mutex_);
   const auto hold = holds_.find(job.file.url);
   hold->second.in_hand = false;
   --in_hand_;
+  schedule(rescan);
   end_if_free(hold);
 }
 
@@ -194,10 +192,11 @@ void Backlog::keep(const std::string& split) {
   holds_.at(split).kept = true;
 }
 
-void Backlog::let_go(const std::string& split) {
+void Backlog::let_go(const std::string& split, Rescan rescan) {
   const std::lock_guard lock(mutex_);
   const auto hold = holds_.find(split);
   hold->second.kept = false;
+  schedule(rescan);
   end_if_free(hold);
 }
 
@@ -209,6 +208,7 @@ void Backlog::drop(int task) {
     hold->second = {};
   }
   own_jobs_.erase(task);
+  finished_tasks_.erase(task);
   jobs_.clear();
   scan_soon_ = true;
 }
@@ -218,6 +218,21 @@ Backlog::Holds::iterator Backlog::end_if_free(Holds::iterator hold) {
   if (hold->second.in_hand || hold->second.kept || hold->second.uncommitted) return std::next(hold);
   if (claims_) claims_->release(hold->first);
   return holds_.erase(hold);
+}
+
+void Backlog::note_fault(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  planner_.note_fault(job);
+}
+
+bool Backlog::note_missing(const ListedFile& file) {
+  const std::lock_guard lock(mutex_);
+  return planner_.note_missing(file);
+}
+
+void Backlog::note_unfinished(const ListedFile& file) {
+  const std::lock_guard lock(mutex_);
+  planner_.note_unfinished(file);
 }
 
 bool Backlog::is_news(const std::string& failure) {

@@ -11,6 +11,9 @@
 
 namespace outfall::files {
 
+// When a survey has to look at a file again, apart from the polls of `watch`.
+enum class Rescan : std::uint8_t { never, later, soon };
+
 // What the tasks of one spout share: whichever is free surveys the source for all, and each takes the next
 // job when it has none. A split stays with one task, and claimed, from then until that task's work on it is
 // committed. Safe on any thread.
@@ -26,8 +29,7 @@ class Backlog {
   };
   enum class State : std::uint8_t {
     working,
-    waiting,     // For an upload, or for another worker.
-    committing,  // All is read.
+    waiting,  // For an upload, for another worker, or for the commit.
     finished,
   };
 
@@ -37,18 +39,21 @@ class Backlog {
   void join(const SpoutContext& context);
   // Null without that option.
   [[nodiscard]] Claims* claims() const { return claims_.get(); }
-  [[nodiscard]] State state() const;
+  // Other workers wait for the commit, and so do a remote store's removals, which can take long.
+  [[nodiscard]] bool waits_for_commit() const {
+    return options.claims || (options.is_remote() && options.takes_away);
+  }
+  // A task that is told `finished` gets no more jobs until it is dropped.
+  [[nodiscard]] State state_for(int task);
 
   // Null unless a survey is due. It ends with `plan`, or with `abandon_scan` if another is to follow at once.
   [[nodiscard]] std::unique_ptr<Scan> begin_scan(SpoutContext& context);
   void plan(Scan& scan);
   void abandon_scan();
-  void scan_soon();
-  void scan_again_later();
 
   // The next jobs, which are in that task's hands until each is put down.
   [[nodiscard]] std::deque<Job> take(int task);
-  void put_down(const Job& job);
+  void put_down(const Job& job, Rescan rescan);
   // Whether the task may advance these splits outside any job.
   [[nodiscard]] bool are_free_for(int task, const Positions& splits) const;
   void advanced(int task, const std::string& split, const Position& position);
@@ -57,15 +62,14 @@ class Backlog {
   void settled(int task);
   // Keeps a split in hand until it is let go, while its file waits to be taken away.
   void keep(const std::string& split);
-  void let_go(const std::string& split);
+  void let_go(const std::string& split, Rescan rescan);
   // Forgets all that the task has in hand or has advanced.
   void drop(int task);
 
-  template <class Note>
-  auto tell_planner(Note note) {
-    const std::lock_guard lock(mutex_);
-    return note(planner_);
-  }
+  // As the planner's.
+  void note_fault(const Job& job);
+  bool note_missing(const ListedFile& file);
+  void note_unfinished(const ListedFile& file);
   // False if it has been before.
   [[nodiscard]] bool is_news(const std::string& failure);
 
@@ -84,6 +88,7 @@ class Backlog {
   using Holds = std::map<std::string, Hold, std::less<>>;
 
   void hand_over(int task, Job job, std::deque<Job>& hand);
+  void schedule(Rescan rescan);
   Holds::iterator end_if_free(Holds::iterator hold);
   void tell_what_is_left(const Plan& plan) const;
 
@@ -92,6 +97,7 @@ class Backlog {
   Planner planner_{options};
   std::deque<Job> jobs_;
   std::map<int, std::deque<Job>> own_jobs_;  // Those that only one task can do.
+  std::set<int> finished_tasks_;
   Holds holds_;
   std::size_t in_hand_ = 0;
   std::set<std::string> failures_;

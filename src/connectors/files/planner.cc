@@ -1,6 +1,5 @@
 #include "connectors/files/planner.h"
 
-#include "base/times.h"
 #include "connectors/files/readiness.h"
 #include "connectors/files/remote_identity.h"
 
@@ -49,7 +48,7 @@ void Planner::consider(ListedFile& file, const KnownFiles& known, Plan& plan, st
     if (stage == Stage::spent && options_.takes_away && job.file.selected) {
       plan.jobs.push_back(std::move(job));
     } else if (may_hide_a_change(job.file.info, *mark)) {
-      if (Duration(now_ms() - mark->read_ms) > 1min) {
+      if (is_past_its_minute(mark->read_ms)) {
         plan.jobs.push_back(std::move(job));
       } else if (first_ && doubts.size() <= few_doubts) {
         doubts.push_back(std::move(job));

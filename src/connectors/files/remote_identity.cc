@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "connectors/files/content.h"
+#include "base/times.h"
 #include "connectors/files/readiness.h"
 
 namespace outfall::files {
@@ -21,15 +21,17 @@ std::pair<std::int64_t, std::int64_t> span_of(const FileInfo& listed) {
 
 std::string_view name_in(std::string_view url) { return url.substr(url.rfind('/') + 1); }
 
-// The bookmarks whose names are gone or lead to changed files, among which others find their origins.
+// The bookmarks whose names are gone or may lead to changed files, among which others find their origins.
 class Strays {
  public:
   explicit Strays(const Options& options) : options_(options) {}
 
   void add(const std::string& split, const Bookmark& mark, const ListedFile* successor) {
     Stray& stray = strays_.emplace_back(Stray{split, &mark, successor});
-    by_version_.emplace(std::tuple(mark.file.size, mark.file.modified_ms), &stray);
-    by_name_.emplace(std::tuple(mark.file.size, name_in(split)), &stray);
+    if (!successor || !same_version(mark.file, successor->info)) {
+      by_version_.emplace(std::tuple(mark.file.size, mark.file.modified_ms), &stray);
+      by_name_.emplace(std::tuple(mark.file.size, name_in(split)), &stray);
+    }
     if (is_temporary(split)) {
       by_family_.emplace(stray.split.substr(0, split.rfind('.')), &stray);
     } else if (const std::string_view family = family_of(options_, split); family == split || mark.renamed) {
@@ -125,7 +127,8 @@ Origins identify_remote(const Options& options, const std::vector<ListedFile*>& 
     if (mark.offset == 0 || mark.stage == Stage::spent) continue;
     const auto found = present.find(&mark);
     const ListedFile* successor = found == present.end() ? nullptr : found->second;
-    if (successor ? !same_version(mark.file, successor->info) : is_within(root, split))
+    if (successor ? !same_version(mark.file, successor->info) || may_hide_a_change(successor->info, mark)
+                  : is_within(root, split))
       strays.add(split, mark, successor);
   }
   Origins origins;
@@ -147,5 +150,7 @@ bool may_hide_a_change(const FileInfo& listed, const KnownFile& known) {
   return Duration(listed.rounded_to_ms) == 1min && later > 0s && later < 2 * zones_differ_by &&
          later % 15min < 1min;
 }
+
+bool is_past_its_minute(std::int64_t read_ms) { return Duration(now_ms() - read_ms) > 1min; }
 
 }  // namespace outfall::files

@@ -19,5 +19,7 @@ namespace outfall::files {
 // Whether it was read within the minute that the listing shows, so that the listing would not show a
 // replacement of the same size.
 [[nodiscard]] bool may_hide_a_change(const FileInfo& listed, const KnownFile& known);
+// Whether such a change would have happened by now.
+[[nodiscard]] bool is_past_its_minute(std::int64_t read_ms);
 
 }  // namespace outfall::files

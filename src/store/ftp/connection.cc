@@ -211,6 +211,7 @@ std::string Connection::cause_of(CURLcode code) const {
   if (code == CURLE_PEER_FAILED_VERIFICATION && !server_.is_sftp()) {
     return cause + "; use the name in its certificate, and give a private authority as tls: {ca: FILE}";
   }
+  if (code == CURLE_USE_SSL_FAILED) return fmt::format("the server offers no TLS ({})", cause);
   if (code != CURLE_LOGIN_DENIED) return cause;
   return fmt::format("the login was refused ({}): check the user and {}", cause,
                      server_.is_sftp()        ? "the password or ssh: {key: FILE}"

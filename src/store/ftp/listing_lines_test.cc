@@ -54,16 +54,19 @@ TEST(ListingLines, Mlsd) {
 }
 
 RC_GTEST_PROP(ListingLines, AFileReadsBackInEachSpelling, ()) {
-  const auto pieces = *rc::gen::nonEmpty(rc::gen::container<std::vector<std::string>>(rc::gen::element<std::string>(
-      " ", "a", "话单", "%", "-", " -> ", "Jan", "1", " 2020 ", "12:30", "<DIR>", "*", "; ")));
+  const auto pieces =
+      *rc::gen::nonEmpty(rc::gen::container<std::vector<std::string>>(rc::gen::element<std::string>(
+          " ", "a", "话单", "%", "-", " -> ", "Jan", "1", " 2020 ", "12:30", "<DIR>", "*", "; ")));
   std::string name;
   for (const std::string& piece : pieces) name += piece;
   const auto size = *rc::gen::inRange<std::uint64_t>(0, 1ULL << 50);
-  const std::int64_t time_ms = now - *rc::gen::resize(100, rc::gen::inRange<std::int64_t>(-86'400, 183 * 86'400)) * 1000;
+  const std::int64_t time_ms =
+      now - *rc::gen::resize(100, rc::gen::inRange<std::int64_t>(-86'400, 183 * 86'400)) * 1000;
   const std::tm time = fmt::gmtime(static_cast<std::time_t>(time_ms / 1000));
-  for (const std::string& line : {fmt::format("-rw-r--r--  1 1000 12 {:8} {:%b %e %H:%M} {}", size, time, name),
-                                  fmt::format("-rw-r--r--  1 mar {:8} {:%b %d  %Y} {}", size, time, name),
-                                  fmt::format("{:%m-%d-%y  %I:%M%p} {:20} {}", time, size, name)}) {
+  for (const std::string& line :
+       {fmt::format("-rw-r--r--  1 1000 12 {:8} {:%b %e %H:%M} {}", size, time, name),
+        fmt::format("-rw-r--r--  1 mar {:8} {:%b %d  %Y} {}", size, time, name),
+        fmt::format("{:%m-%d-%y  %I:%M%p} {:20} {}", time, size, name)}) {
     const FileInfo info = parse_list_line(line, now).value().info;
     RC_ASSERT(info.name == name);
     RC_ASSERT(info.size == size);
@@ -72,7 +75,8 @@ RC_GTEST_PROP(ListingLines, AFileReadsBackInEachSpelling, ()) {
 }
 
 RC_GTEST_PROP(ListingLines, NoLineLeadsOutOfItsDirectory, (const std::string& rest)) {
-  for (const char* start : {"-rw-r--r-- 1 0 0 3 Jan  1  2020 ", "lrwxrwxrwx 1 0 0 9 Jan 1 1:1 ", "03-01-26 1:05 7 ", ""}) {
+  for (const char* start :
+       {"-rw-r--r-- 1 0 0 3 Jan  1  2020 ", "lrwxrwxrwx 1 0 0 9 Jan 1 1:1 ", "03-01-26 1:05 7 ", ""}) {
     const auto entry = parse_list_line(start + rest, now);
     RC_ASSERT(!entry || entry->special || entry->info.name.find('/') == std::string::npos);
   }
