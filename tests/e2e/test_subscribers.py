@@ -1,4 +1,4 @@
-"""examples/subscribers.yaml on three workers: FTP drops, shared out through Redis, counted in SQL."""
+"""examples/subscribers.yaml on three workers: FTP drops, shared through Redis, counted in SQL."""
 
 import gzip
 import random
@@ -19,7 +19,7 @@ from support.folders import Folder
 
 TOPOLOGY = ROOT / "examples" / "subscribers.yaml"
 CITY, DATE = "hangzhou", "20260301"
-FILES, LINES = 36, 500
+FILES, LINES = 48, 500  # Of 140 KB each: too large to be claimed several at a time.
 
 
 class Job:
@@ -37,9 +37,10 @@ class Job:
         choose = self._choices.randrange
         imsis = [f"0460{choose(2000):011}" for _ in range(LINES)]
         self.wanted.update(imsis)
-        lines = (f"1|2|3|4|{imsi}|135|6|7|8|22|10|{choose(10**30)}\n" for imsi in imsis)
+        lines = (f"1|2|3|4|{imsi}|135|6|7|8|22|10|{0:0250}\n" for imsi in imsis)
         folder = Folder(self.ftp.url, self.ftp.root)
-        folder.put(f"{CITY}/{DATE}/{name}", gzip.compress("".join(lines).encode()))
+        stored = gzip.compress("".join(lines).encode(), compresslevel=0)
+        folder.put(f"{CITY}/{DATE}/{name}", stored)
 
     def start(self, database, count=1):
         values = {"city": CITY, "date": DATE, "state": self.state, "database": database}
@@ -98,7 +99,7 @@ def own_redis(tmp_path):
 @pytest.fixture
 def slow_job(outfall, tmp_path, own_redis):
     """Each file takes two seconds, so that a fault finds the workers in the middle of theirs."""
-    with Vsftpd(tmp_path / "ftp", settings={"local_max_rate": "5000"}) as ftp:
+    with Vsftpd(tmp_path / "ftp", settings={"local_max_rate": "70000"}) as ftp:
         yield Job(outfall, tmp_path, ftp, own_redis)
 
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/host.h"
 #include "connectors/count/tally.h"
+#include "connectors/count/turns.h"
 
 namespace outfall {
 namespace count {
@@ -59,11 +61,17 @@ class Adder : public BlockBolt {
 
 class CountTask final : public Adder {
  public:
-  using Adder::Adder;
+  CountTask(const std::vector<std::string>& by, Turns& turns, BoltContext& context)
+      : Adder(by, context), turns_(turns) {}
+  ~CountTask() override { turns_.clear(); }
+
+  [[nodiscard]] bool ready_to_finish() override { return tally_.keys() == 0 || turns_.take(context_); }
 
   void finish_batch(const Boundary& /*boundary*/) override {
-    emit_counts();
     end_requested_ = false;
+    if (tally_.keys() == 0) return;
+    emit_counts();
+    turns_.pass_on(context_);
   }
 
  private:
@@ -75,6 +83,7 @@ class CountTask final : public Adder {
     if (tally_.footprint() > memory_) emit_counts();
   }
 
+  Turns& turns_;
   bool end_requested_ = false;
 };
 
@@ -132,12 +141,13 @@ class Count final : public Operator {
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
     if (combines_) return std::make_unique<CombineTask>(by_, context);
-    return std::make_unique<CountTask>(by_, context);
+    return std::make_unique<CountTask>(by_, turns_, context);
   }
 
  private:
   const std::vector<std::string> by_;
   const bool combines_;
+  Turns turns_{static_cast<std::size_t>(core_count())};
 };
 
 std::shared_ptr<Operator> make_count(const Setting& options, const Registry& /*registry*/) {
