@@ -182,10 +182,11 @@ def fragile(request, tmp_path, sqlite):
 def test_the_database_goes_away_between_commit_and_apply(outfall, slow_job, fragile):
     database, away = fragile
     victim, *others = slow_job.start_three(database)
+    before = outfall.committed(slow_job.state)
 
     with away():
-        outfall.wait_for_commit(victim, slow_job.state, outfall.committed(slow_job.state) + 1)
-        assert any(file.is_file() for file in (slow_job.state / "journal").rglob("*"))
+        outfall.wait_for_commit(victim, slow_job.state, before + 1)
+        victim.wait_for(lambda: any(slow_job.state.glob("journal/*/*")), "a batch that waits")
         victim.kill()
 
     finish(*others)
