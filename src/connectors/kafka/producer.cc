@@ -20,7 +20,9 @@ Properties producer_properties(const BoltOptions& options, const std::string& id
        std::to_string(std::min<std::size_t>(options.largest_message + 1024, 1'000'000'000))},
       {"batch.size", std::to_string(batch)},
       {"batch.num.messages", "100000"},
-      {"linger.ms", "20"},  // The end of a transaction does not wait for it.
+      // librdkafka spins while a message is overdue and its partition busy, so we say when it is time.
+      {"linger.ms", "1000"},
+      {"sticky.partitioning.linger.ms", "10"},
       // We bound the queue ourselves, as librdkafka never takes a message that is larger than its bound.
       {"queue.buffering.max.messages", "10000000"},
       {"queue.buffering.max.kbytes", "2147483647"},
@@ -78,7 +80,7 @@ void Producer::send(const Message& message, std::int32_t partition) {
     check(Outcome(rd_kafka_begin_transaction(client_.handle())));
     in_transaction_ = true;
   }
-  if (in_flight_ > limits_.in_flight) wait_until(limits_.in_flight, rd_kafka_poll);
+  if (in_flight_ > limits_.in_flight) wait_until(limits_.in_flight);
   rd_kafka_topic_t* to = topic(message.topic.text());
   const std::size_t charge = message.size() + message_overhead;
   rd_kafka_headers_t* headers = message.headers.is_null() ? nullptr : unpack_headers(message.headers.text());
@@ -101,18 +103,29 @@ void Producer::note_delivery(const rd_kafka_message_t& message) {
   if (first_error_ == RD_KAFKA_RESP_ERR_NO_ERROR) first_error_ = message.err;
 }
 
-void Producer::wait_until(std::size_t in_flight, const std::function<void(rd_kafka_t*, int)>& wait) {
-  constexpr int wait_ms = 100;
+// Full batches go by themselves. The rest need a flush, which makes all overdue, and so is kept short.
+void Producer::wait_a_little() {
+  constexpr int quiet_ms = 5;
+  constexpr int short_flush_ms = 3;
+  constexpr int last_flush_ms = 20;
+  if (in_flight_ <= limits_.batch) {
+    rd_kafka_flush(client_.handle(), last_flush_ms);
+  } else if (rd_kafka_poll(client_.handle(), quiet_ms) == 0) {
+    rd_kafka_flush(client_.handle(), short_flush_ms);
+  }
+}
+
+void Producer::wait_until(std::size_t in_flight) {
   for (Clock::time_point last_progress = Clock::now(); in_flight_ > in_flight;) {
     const std::size_t before = in_flight_;
-    wait(client_.handle(), wait_ms);
+    wait_a_little();
     if (first_error_ != RD_KAFKA_RESP_ERR_NO_ERROR) explain(first_error_);
     if (in_flight_ < before) last_progress = Clock::now();
     if (Clock::now() - last_progress > Duration(request_timeout_ms)) explain(RD_KAFKA_RESP_ERR__TIMED_OUT);
   }
 }
 
-void Producer::flush() { wait_until(0, rd_kafka_flush); }
+void Producer::flush() { wait_until(0); }
 
 void Producer::commit() {
   flush();

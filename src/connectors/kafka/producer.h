@@ -34,8 +34,9 @@ class Producer {
   void initialise();
   rd_kafka_topic_t* topic(std::string_view name);
   void note_delivery(const rd_kafka_message_t& message);
-  // Calls `wait` until at most that much is in flight.
-  void wait_until(std::size_t in_flight, const std::function<void(rd_kafka_t*, int wait_ms)>& wait);
+  void wait_a_little();
+  // Returns once at most that much is in flight.
+  void wait_until(std::size_t in_flight);
   void check(const Outcome& outcome);
   [[noreturn]] void explain(rd_kafka_resp_err_t error);
   [[noreturn]] void raise(rd_kafka_resp_err_t error, std::string_view text);
