@@ -232,7 +232,7 @@ const std::vector<Option>& spout_options() {
       config_option,
       {.name = "parse",
        .shape = Shape::map,
-       .help = "Turns records into fields: json, csv, or {type: csv, delimited or regex, ...} with the "
+       .help = "Turns records into fields: json, csv, or {type: csv, delimited, regex or avro, ...} with the "
                "options of the parse bolt"},
       {.name = "max_pending",
        .help = "For a spout with message ids: the most that may wait for their ack; by default 1,000,000"}};
