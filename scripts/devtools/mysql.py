@@ -7,7 +7,7 @@ from .daemon import run_step
 from .mariadb import MariaDb
 from .paths import BUILD
 
-_SMALL = ("--innodb-redo-log-capacity=16M", "--performance-schema=OFF", "--mysqlx=OFF")
+_SMALL = ("--innodb-redo-log-capacity=128M", "--performance-schema=OFF", "--mysqlx=OFF")
 
 
 class MySql(MariaDb):
@@ -23,6 +23,11 @@ class MySql(MariaDb):
                 *(f"--user={getpass.getuser()}", f"--datadir={self.data}"),
             ]
         )
+
+    def prepare(self) -> list[str]:
+        # It takes a killed server that nobody has waited for to be running still.
+        (self.data / "socket.lock").unlink(missing_ok=True)
+        return super().prepare()
 
     def is_ready(self) -> bool:
         """After one login over TLS, clients that lack RSA can log in without it."""

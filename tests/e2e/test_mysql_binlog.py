@@ -8,7 +8,8 @@ import zlib
 
 import pytest
 
-from support.binlog import IS_MARIADB, binlog_end, numbers, script, summary
+from support.binlog import IS_MARIADB, Landing, binlog_end, numbers, script, summary
+from support.databases import MySqlDatabase
 from support.link import Link
 from support.replay import assert_replays
 
@@ -116,7 +117,12 @@ def test_a_table_swapped_in_by_rename(landing, db, tables):
     assert_replays(landing.records(), db)
 
 
-def test_rows_that_are_logged_and_then_rolled_back(landing, db):
+def test_rows_that_are_logged_and_then_rolled_back(landing, db, new_server):
+    if not IS_MARIADB:  # With GTIDs, it refuses such transactions.
+        db = MySqlDatabase(new_server("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF").url)
+        db.query("CREATE TABLE t (id INT PRIMARY KEY, a TEXT)")
+        landing = Landing(landing.outfall, landing.directory.with_name("other"), db.url)
+        landing.drain()
     script(
         db,
         "CREATE TABLE plain (id INT) ENGINE = MyISAM",

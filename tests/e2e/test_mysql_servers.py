@@ -15,7 +15,6 @@ pytest_plugins = ["support.binlog_fixtures"]
 
 def purge(db):
     """MariaDB keeps a file until its transactions are on disk, and its readers have left."""
-    db.query("FLUSH BINARY LOGS")
 
     def is_purged():
         script(db, "FLUSH ENGINE LOGS", f"PURGE BINARY LOGS TO '{binlog_end(db)[0]}'")
@@ -32,7 +31,7 @@ def with_table(db):
 def test_a_purged_binlog_is_an_error_with_a_remedy(landing, db, outfall):
     with_table(db)
     landing.drain()
-    script(db, "UPDATE t SET id = 2")
+    script(db, "UPDATE t SET id = 2", "FLUSH BINARY LOGS")
     purge(db)
     error = landing.refusal()
     assert "purged" in error
@@ -49,7 +48,7 @@ def test_the_position_moves_while_idle(landing, db):
     run = landing.start()
     with db.sibling() as other:
         with_table(other)
-        purge(db)
+        db.query("FLUSH BINARY LOGS")
         newest = binlog_end(db)[0].encode()
         ledger = landing.directory / ".outfall"
         run.wait_for(
@@ -57,6 +56,7 @@ def test_the_position_moves_while_idle(landing, db):
             "the position to move",
         )
         run.kill()
+        purge(db)
     db.query("INSERT INTO t VALUES (2)")
     assert summary(landing.drain()) == [("insert", "t", 2)]
 
@@ -79,7 +79,7 @@ def test_status_and_seek(landing, db):
     landing.seek(gtids)
     assert summary(landing.drain()) == [("insert", "t", 4)]
     landing.seek("earliest")
-    assert [record["data"]["id"] for record in landing.drain()[1:]] == [1, 2, 3, 4]
+    assert [record["data"]["id"] for record in landing.drain()[2:]] == [1, 2, 3, 4]
     refusal = landing.outfall.run("seek", landing.topology, "binlog", "--to", "soon", expect=2)
     assert "'soon' is not" in refusal.error
 

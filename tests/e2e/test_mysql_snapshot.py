@@ -94,7 +94,7 @@ def test_a_table_without_a_key_lands_whole_or_not_at_all(landing, db, disk_fault
 
 KEYS = {
     "BIGINT UNSIGNED": "18446744073709551615 - n",
-    "BINARY(6)": "UNHEX(HEX(n * 256))",
+    "BINARY(6)": "UNHEX(LPAD(HEX(n), 8, '0'))",
     "VARCHAR(9) CHARSET utf16": "CONCAT(ELT(1 + n % 3, 'a', 'B', 'é'), n)",
     "TIMESTAMP(3)": "TIMESTAMP'2026-01-01 00:00:00' + INTERVAL n * 1000 MICROSECOND",
     "TIME(1)": "SEC_TO_TIME(n * 100 - 450000)",
@@ -152,16 +152,54 @@ def test_an_open_transaction_and_other_writers_are_left_alone(landing, db):
         slow.begin()
         slow.query("INSERT INTO t VALUES (2)")
         run = landing.start()
-        if IS_MARIADB:
-            landing.wait_for(run, 1)
-        else:
-            run.wait_for_log("waits for another session")
+        landing.wait_for(run, 1)
         db.query("INSERT INTO t VALUES (3)")
         slow.commit()
     landing.wait_for(run, 3)
     db.query("ALTER TABLE t ADD COLUMN c INT DEFAULT 1")
     landing.wait_for(run, 4)
     run.stop()
+    assert_replays(landing.records(), db)
+
+
+def test_a_locked_table_is_waited_for_while_the_others_changes_land(landing, db):
+    script(db, *(f"CREATE TABLE {table} (id INT PRIMARY KEY)" for table in "ab"))
+    db.query("INSERT INTO b VALUES (1)")
+    with db.connect() as other:
+        other.query("LOCK TABLES b WRITE")
+        run = landing.start()
+        run.wait_for_log("waits for another session")
+        db.query("INSERT INTO a VALUES (2)")
+        landing.wait_for(run, 1)
+    landing.wait_for(run, 2)
+    assert summary(landing.records()) == [("insert", "a", 2), ("bootstrap-insert", "b", 1)]
+
+
+def test_chunks_are_exact_while_commits_never_pause(landing, db):
+    """A view is then opened between a transaction's way into the binlog and its commit."""
+    db.query("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    db.query(f"INSERT INTO t SELECT n, 0 FROM {numbers(20)}")
+    stop = Event()
+
+    def work(row):
+        with db.connect() as connection:
+            while not stop.is_set():
+                connection.query(f"UPDATE t SET n = n + 1 WHERE id = {row}")
+
+    with ThreadPoolExecutor() as pool:
+        db.query("SET GLOBAL sync_binlog = 1")
+        writers = [pool.submit(work, row) for row in range(3)]
+        try:
+            for _ in range(5):
+                landing.start("--drain").finish()
+                landing.start("--drain").finish()
+                landing.seek("snapshot", f"{db.name}.t")
+        finally:
+            stop.set()
+            db.query("SET GLOBAL sync_binlog = 0")
+        for writer in writers:
+            writer.result()
+    landing.drain()
     assert_replays(landing.records(), db)
 
 

@@ -29,7 +29,7 @@ FLOAT = ("{} * 1e0", as_float32, as_float32)
 TEXT = ("CONVERT({} USING utf8mb4)", str, str)
 BYTES = ("HEX({})", bytes.fromhex, base64.b64decode)
 MEMBERS = ("CONVERT({} USING utf8mb4)", str, ",".join)
-JSON = ("{}", lambda text: json.loads(text.replace("\n", ""), parse_float=Decimal), lambda v: v)
+JSON = ("{}", lambda text: json.loads(text, parse_float=Decimal), lambda v: v)
 
 
 def whole_numbers():

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "base/fail.h"
+#include "connectors/mysql/binlog/impasse.h"
 
 namespace outfall::mysql {
 namespace {
@@ -84,8 +85,8 @@ void BinlogReader::throw_last_error() const {
   const Place& place = assembler_.place();
   const std::string reason = ServerError("", 0, "", mysql_error(connection_.handle())).reason;
   if (!place.file.empty())
-    fail(Error::Kind::failed, "{} cannot read its binlog at {}: {}", server_.shown(), place.shown(), reason);
-  fail(Error::Kind::failed, "{} cannot send its binlog from {} on, which may have been purged: {}",
+    throw Impasse("{} cannot read its binlog at {}: {}", server_.shown(), place.shown(), reason);
+  throw Impasse("{} cannot send its binlog from {} on, which may have been purged: {}",
        server_.shown(), start_, reason);
 }
 
@@ -103,8 +104,7 @@ void BinlogReader::fetch_prepared_rows(Transaction& transaction) {
       return;
     }
   }
-  fail(Error::Kind::failed,
-       "the XA transaction that commits at {} was prepared in a binlog that has been purged",
+  throw Impasse("the XA transaction that commits at {} was prepared in a binlog that has been purged",
        transaction.start.shown());
 }
 

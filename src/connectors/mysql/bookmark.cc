@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "base/text.h"
 #include "connectors/mysql/binlog_reader.h"
 
@@ -77,25 +78,22 @@ void Bookmark::confirm(Server& on) const {
       return;
     }
     if (place.reaches({files.at(0).file})) {
-      fail(Error::Kind::failed,
-           "the binlog of {} is not the one that was read up to {}: it is another server, or was reset or "
+      throw Impasse("the binlog of {} is not the one that was read up to {}: it is another server, or was reset or "
            "restored",
            on.shown(), place.shown());
     }
-    if (!gtids) fail(Error::Kind::failed, "{} has purged its binlog from {} on", on.shown(), place.shown());
+    if (!gtids) throw Impasse("{} has purged its binlog from {} on", on.shown(), place.shown());
   }
   const std::optional<GtidSet> history = on.history();
   if (!gtids || !history) {
-    fail(Error::Kind::failed,
-         "{} is another server than the one that was read, and without GTIDs on both its "
+    throw Impasse("{} is another server than the one that was read, and without GTIDs on both its "
          "binlog cannot be matched",
          on.shown());
   }
   std::vector<std::string> landed{gtids->text()};
   for (const auto& [name, changes] : begun) landed.push_back(name);
   if (!history->contains(GtidSet::parse(join(landed, ",")).value_or(*gtids))) {
-    fail(Error::Kind::failed,
-         "{} lacks transactions that have landed (it has '{}' of '{}'): it is another server, or a replica "
+    throw Impasse("{} lacks transactions that have landed (it has '{}' of '{}'): it is another server, or a replica "
          "that "
          "must catch up first",
          on.shown(), history->text(), join(landed, ","));

@@ -35,7 +35,7 @@ struct Bookmark {
   void move_to_end(Server& on);
   // Stops watching what those patterns leave out. What they add is watched once it has been listed.
   void narrow_to(const Patterns& patterns);
-  // An Error unless that server's binlog goes on from here.
+  // An Impasse unless that server's binlog goes on from here.
   void confirm(Server& on) const;
 };
 

@@ -91,7 +91,7 @@ void Feed::emit_changes() {
 
 // An update that moves a row into the part of a table that has landed is an insert, and out of it a delete.
 void Feed::emit_rows(const Changes& changes, std::size_t first) try {
-  const std::vector<bool> landed = snapshots_.landed_rows(changes);
+  const std::vector<bool> landed = snapshots_.landed_rows(changes, transaction_->gtid);
   const std::size_t rows_each = changes.has_before && changes.has_after ? 2 : 1;
   for (std::size_t change = first; change < changes.count; ++change, ++changes_done_) {
     const bool had = changes.has_before && (landed.empty() || landed[change * rows_each]);

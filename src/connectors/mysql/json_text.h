@@ -16,8 +16,8 @@ void append_string(std::string_view text, Buffer& out);
 // Appends the text that `append_string` made that string from.
 void append_unescaped(std::string_view string, Buffer& out);
 
-// A string of `before`, which needs no escapes, and the base64 of the bytes.
-void append_base64(std::string_view bytes, Buffer& out, std::string_view before = {});
+// In quotes.
+void append_base64(std::string_view bytes, Buffer& out);
 
 // A real has the fewest digits that tell it from its neighbours.
 template <class Number>

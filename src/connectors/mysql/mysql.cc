@@ -1,5 +1,6 @@
 #include "connectors/mysql/mysql.h"
 
+#include "base/fail.h"
 #include "base/text.h"
 #include "connectors/mysql/positions.h"
 #include "connectors/mysql/records.h"
@@ -20,6 +21,10 @@ class MysqlSource final : public Source {
             {{"url", options_.url.shown()},
              {"tables", join(options_.tables, ",")},
              {"snapshot", options_.takes_snapshots ? "initial" : "never"}}};
+  }
+  void prepare(const TaskInfo& each_task, const Reads& /*wanted*/) override {
+    if (each_task.count > 1)
+      fail(Error::Kind::usage, "a binlog is read in order, so the parallelism of '{}' must be 1", each_task.component);
   }
   [[nodiscard]] std::unique_ptr<Spout> make_task() override { return make_spout(options_); }
 

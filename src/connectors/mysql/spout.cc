@@ -1,8 +1,10 @@
 #include "connectors/mysql/spout.h"
 
-#include "base/fail.h"
+#include <fmt/core.h>
+
 #include "base/host.h"
 #include "base/times.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "connectors/mysql/feed.h"
 #include "connectors/mysql/requirements.h"
 #include "outfall/log.h"
@@ -20,8 +22,7 @@ class MysqlSpout final : public Spout {
 
   void open(SpoutContext& context) override {
     context_ = &context;
-    if (context.info().count > 1)
-      fail(Error::Kind::usage, "a binlog is read in order, so the parallelism of a mysql spout is 1");
+    
     if (context.committed(binlog_split)) return;
     Server server(options_.url);
     // Nothing is watched yet, so every table counts as one that is added, and gets its snapshot.
@@ -62,20 +63,20 @@ class MysqlSpout final : public Spout {
     seen_ = context_->committed(binlog_split);
     server_.emplace(options_.url);
     check_settings(*server_, options_);
-    is_set_up_ = true;
+    
     feed_.emplace(options_, *context_, *server_, name_);
   }
 
   void disconnect() {
     feed_.reset();
     server_.reset();
-    is_set_up_ = false;
+    
   }
 
   // What was read is committed first, so that a link that keeps dropping still lets all through.
   void give_up(const Error& error) {
     const bool passes = error.kind() == Error::Kind::unavailable || error.kind() == Error::Kind::superseded;
-    const std::string message = passes ? error.what() : error.what() + remedy(error);
+    const std::string message = error.what() + remedy(error);
     if (feed_ && feed_->is_torn()) throw Error(passes ? Error::Kind::unavailable : error.kind(), message);
     if (feed_) feed_->advance(true);
     disconnect();
@@ -89,7 +90,7 @@ class MysqlSpout final : public Spout {
   }
 
   [[nodiscard]] std::string remedy(const Error& error) const {
-    if (!is_set_up_ || dynamic_cast<const ServerError*>(&error) != nullptr) return {};
+    if (dynamic_cast<const Impasse*>(&error) == nullptr) return {};
     return fmt::format("; `outfall seek STATE binlog --to snapshot` lands all tables afresh, and `--to {}`",
                        feed_ && feed_->is_in_transaction() ? "next` passes over this transaction"
                                                            : "latest` goes on with a gap");
@@ -113,7 +114,7 @@ class MysqlSpout final : public Spout {
   SpoutContext* context_ = nullptr;
   std::optional<Server> server_;
   std::optional<Feed> feed_;
-  bool is_set_up_ = false;
+  
   std::optional<std::string> outage_;
   bool halted_ = false;
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "base/text.h"
 #include "connectors/mysql/binlog/table_map.h"
 #include "connectors/mysql/binlog/wire.h"
@@ -65,7 +65,7 @@ Transaction* Assembler::add(std::string_view bytes) try {
   if (has_no_effect_) transaction_.events.truncate(0);
   return &transaction_;
 } catch (const Failure& failure) {
-  fail(Error::Kind::failed, "the binlog's event at {} is damaged: {}",
+  throw Impasse("the binlog's event at {} is damaged: {}",
        (place_.file.empty() ? next_file_ : place_).shown(), failure.what());
 }
 

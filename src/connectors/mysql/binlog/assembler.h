@@ -38,7 +38,7 @@ class Assembler {
   Assembler(const TableFilter& filter, std::size_t memory);
 
   // Returns the transaction that this event ends, which lasts until the next call. A damaged event is an
-  // Error that names its place.
+  // Impasse that names its place.
   Transaction* add(std::string_view bytes);
   void filter_changed();
 

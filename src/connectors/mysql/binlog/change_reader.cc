@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "base/text.h"
 #include "connectors/mysql/binlog/table_map.h"
 #include "connectors/mysql/binlog/wire.h"
@@ -45,13 +45,12 @@ const Changes* ChangeReader::next() try {
   return &changes_;
 } catch (const Failure& failure) {
   refuse(failure);
-} catch (const Error& error) {
-  if (error.kind() != Error::Kind::failed) throw;
-  fail(Error::Kind::failed, "cannot land the binlog's event at {}: {}", place(), error.what());
+} catch (const Impasse& error) {
+  throw Impasse("cannot land the binlog's event at {}: {}", place(), error.what());
 }
 
 void ChangeReader::refuse(const Failure& failure) const {
-  fail(Error::Kind::failed, "the binlog's event at {} is damaged: {}", place(), failure.what());
+  throw Impasse("the binlog's event at {} is damaged: {}", place(), failure.what());
 }
 
 std::string ChangeReader::place() const {
@@ -66,9 +65,9 @@ bool ChangeReader::take(const Event& event) {
   } else if (event.has_rows()) {
     begin_rows(event);
   } else if (event.type == Type::incident) {
-    fail(Error::Kind::failed, "the server says that it failed to log some changes");
+    throw Impasse("the server says that it failed to log some changes");
   } else {
-    fail(Error::Kind::failed, "it is of the unknown type {}", static_cast<int>(event.type));
+    throw Impasse("it is of the unknown type {}", static_cast<int>(event.type));
   }
   return false;
 }
@@ -95,8 +94,7 @@ bool ChangeReader::take_statement(const Event& event) {
 // because it may hold secrets.
 void ChangeReader::judge_unlogged_rows(const TableName& name) const {
   if (name.table.empty() || filter_.watches({name.database})) {
-    fail(Error::Kind::failed,
-         "a change{} was logged as a statement, without its rows; keep binlog_format = ROW in every session",
+    throw Impasse("a change{} was logged as a statement, without its rows; keep binlog_format = ROW in every session",
          name.table.empty() ? "" : " to " + name.shown());
   }
   log::warn_once(fmt::format(
@@ -125,9 +123,7 @@ void ChangeReader::begin_rows(const Event& event) {
   layout_ = &known->second.layout;
   changes_.row_size = layout_->size();
   if (event.type == Type::partial_update_rows) {
-    fail(
-        Error::Kind::failed,
-        "a change to {} was logged with only a part of its JSON; keep binlog_row_value_options = '' in every "
+    throw Impasse("a change to {} was logged with only a part of its JSON; keep binlog_row_value_options = '' in every "
         "session",
         changes_.table->name.shown());
   }
@@ -148,8 +144,7 @@ void ChangeReader::begin_rows(const Event& event) {
     const std::string_view present = in.bytes((layout_->size() + 7) / 8);
     for (std::size_t column = 0; column < layout_->size(); ++column) {
       if (has_bit(present, column)) continue;
-      fail(Error::Kind::failed,
-           "a change to {} was logged with only some of its columns; keep binlog_row_image = FULL in every "
+      throw Impasse("a change to {} was logged with only some of its columns; keep binlog_row_image = FULL in every "
            "session",
            changes_.table->name.shown());
     }

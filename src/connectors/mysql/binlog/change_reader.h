@@ -46,7 +46,7 @@ class ChangeReader {
       : catalog_(catalog), filter_(filter), typed_dates_(typed_dates) {}
 
   void start(Transaction& transaction);
-  // Null after the last. They last until the next call. What cannot be landed is an Error that names its
+  // Null after the last. They last until the next call. What cannot be landed is an Impasse that names its
   // place.
   const Changes* next();
   // Whether those were certainly the last.

@@ -53,6 +53,17 @@ void append_double(double number, Buffer& out) {
   if (is_whole) out.append(".0");
 }
 
+void append_other(std::uint64_t type, std::string_view bytes, Buffer& out) {
+  constexpr std::size_t line_bytes = 57;
+  std::string text = fmt::format("base64:type{}:", type);
+  for (std::size_t at = 0; at < bytes.size(); at += line_bytes) {
+    Buffer line;
+    append_base64(bytes.substr(at, line_bytes), line);
+    text.append(at > 0 ? "\n" : "").append(line.view().substr(1, line.size() - 2));
+  }
+  append_string(text, out);
+}
+
 // A value of one of SQL's own types.
 void append_opaque(std::uint64_t type, std::string_view bytes, Buffer& out) {
   enum { timestamp = 7, date = 10, time = 11, datetime = 12, decimal = 246, text = 253 };
@@ -72,7 +83,7 @@ void append_opaque(std::uint64_t type, std::string_view bytes, Buffer& out) {
   } else if (type == text) {
     append_string(bytes, out);
   } else {
-    append_base64(bytes, out, fmt::format("base64:type{}:", type));
+    append_other(type, bytes, out);
   }
 }
 

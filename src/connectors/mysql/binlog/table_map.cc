@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/fail.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "connectors/mysql/binlog/values.h"
 #include "connectors/mysql/binlog/wire.h"
 #include "connectors/mysql/json_text.h"
@@ -140,11 +140,10 @@ Column column_of(std::uint8_t type, ByteCursor& metadata, const TableName& table
     case old_time_type:
     case old_datetime_type:
     case old_timestamp_type:
-      fail(Error::Kind::failed,
-           "{0} keeps times in a format whose size the binlog does not give; run ALTER TABLE {0} FORCE",
+      throw Impasse("{0} keeps times in a format whose size the binlog does not give; run ALTER TABLE {0} FORCE",
            table.shown());
     default:
-      fail(Error::Kind::failed, "{} has a column of the unknown type {}", table.shown(), type);
+      throw Impasse("{} has a column of the unknown type {}", table.shown(), type);
   }
 }
 
@@ -233,8 +232,7 @@ Table TableMap::describe(Catalog& catalog) const {
     extras[extra] = take_counted(in);
   }
   if (!extras.contains(names)) {
-    fail(Error::Kind::failed,
-         "a change to {} was logged without the names of its columns; run SET GLOBAL binlog_row_metadata = "
+    throw Impasse("a change to {} was logged without the names of its columns; run SET GLOBAL binlog_row_metadata = "
          "FULL",
          result.name.shown());
   }

@@ -14,7 +14,7 @@ inline constexpr std::size_t table_id_size = 6;
 struct TableMap {
   explicit TableMap(const Event& event);
 
-  // With every column that a row has, and not yet prepared. An Error if the server left out too much.
+  // With every column that a row has, and not yet prepared. An Impasse if the server left out too much.
   [[nodiscard]] Table describe(Catalog& catalog) const;
 
   std::uint64_t id;

@@ -28,7 +28,11 @@ Place place_of_view(Connection& connection) {
 
 }  // namespace
 
-ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgress& progress) {
+ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgress& progress, const std::optional<GtidSet>& read) {
+  if (!selection_.table || selection_.table->name != name) {
+    next_limit_ = first_limit;
+    needs_lock_ = false;
+  }
   if (!connection_) {
     connection_.emplace(server_.connect_again());
     connection_->query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
@@ -37,7 +41,7 @@ ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgres
       server_.query("SELECT ENGINE FROM information_schema.TABLES WHERE " + server_.condition_for(name));
   Opening opening = Opening::busy;
   try {
-    opening = open_under_guard(name, progress, engines.empty() ? "InnoDB" : engines[0][0].value_or("InnoDB"));
+    opening = open_under_guard(name, progress, engines.empty() ? "InnoDB" : engines[0][0].value_or("InnoDB"), read);
   } catch (const ServerError& error) {
     const bool is_gone = error.code == ER_NO_SUCH_TABLE || error.code == ER_BAD_DB_ERROR;
     if (!is_gone && error.kind() != Error::Kind::superseded) throw;
@@ -45,19 +49,33 @@ ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgres
   }
   release_guard();
   if (opening != Opening::done) connection_->query("ROLLBACK");
+  if (opening == Opening::busy) needs_lock_ = false;
   return opening;
 }
 
-// The other connection guards the table from DDL until the view has its own hold on it. Where a view cannot
-// tell its place in the binlog, the guard also keeps writers out for that moment.
+void ChunkReader::note_change(const std::optional<Gtid>& transaction) {
+  if (!certainly_shown_) return;
+  GtidSet one;
+  if (transaction) one.add(*transaction);
+  if (transaction && certainly_shown_->contains(one)) return;
+  needs_lock_ = true;
+  close();
+}
+
+// The other connection guards the table from DDL until the view has its own hold on it.
+// Only MariaDB tells a view's place. In MySQL, it lies between the GTIDs before and the binlog's end after,
+// which is enough if the table did not change in between. Else the guard keeps writers out for that moment.
 ChunkReader::Opening ChunkReader::open_under_guard(const TableName& name, const TableProgress& progress,
-                                                   const std::string& engine) {
+                                                   const std::string& engine, const std::optional<GtidSet>& read) {
   const bool is_free = server_.has_free_views_of(engine);
+  certainly_shown_ = !is_free && engine == "InnoDB" && read && !needs_lock_ ? server_.gtids_at_end() : std::nullopt;
+  if (certainly_shown_ && !certainly_shown_->contains(*read)) certainly_shown_.reset();
+  const bool locks = !is_free && !certainly_shown_;
   const std::string touch = fmt::format("SELECT 1 FROM {} LIMIT 0", quoted(name));
   server_.limit_silence(true);
   guarded_ = true;
-  server_.query(is_free ? "BEGIN" : fmt::format("LOCK TABLES {} READ", quoted(name)));
-  if (is_free) server_.query(touch);
+  server_.query(locks ? fmt::format("LOCK TABLES {} READ", quoted(name)) : "BEGIN");
+  if (!locks) server_.query(touch);
   connection_->query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
   place_ = is_free ? place_of_view(*connection_) : server_.end();
   connection_->query(touch);
@@ -67,7 +85,7 @@ ChunkReader::Opening ChunkReader::open_under_guard(const TableName& name, const 
   std::optional<Selection> selection = Selection::of(server_, name, typed_dates_);
   if (!selection) return Opening::gone;
   if (selection->engine != engine) return Opening::busy;
-  if (!selection_.table || selection_.table->name != name) next_limit_ = first_limit;
+  
   selection_ = std::move(*selection);
   select(progress);
   return Opening::done;

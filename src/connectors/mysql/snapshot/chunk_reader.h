@@ -22,7 +22,11 @@ class ChunkReader {
     busy,  // Another session has the table locked.
     gone,
   };
-  Opening open(const TableName& name, const TableProgress& progress);
+  // `read` is what has been read of the binlog.
+  Opening open(const TableName& name, const TableProgress& progress, const std::optional<GtidSet>& read);
+  // Tells of a transaction before the chunk's place that changes its table. If it is not certain that the
+  // chunk shows the change, it is closed, and the next is opened under a lock.
+  void note_change(const std::optional<Gtid>& transaction);
   // The rows that are left are dropped.
   void close();
 
@@ -42,7 +46,7 @@ class ChunkReader {
   Cells next_row();
 
  private:
-  Opening open_under_guard(const TableName& name, const TableProgress& progress, const std::string& engine);
+  Opening open_under_guard(const TableName& name, const TableProgress& progress, const std::string& engine, const std::optional<GtidSet>& read);
   void select(const TableProgress& progress);
   void release_guard();
 
@@ -50,6 +54,8 @@ class ChunkReader {
   bool typed_dates_;
   std::optional<Connection> connection_;
   bool guarded_ = false;
+  bool needs_lock_ = false;
+  std::optional<GtidSet> certainly_shown_;  // Empty if the chunk shows exactly what is before its place.
   st_mysql_res* result_ = nullptr;
   Selection selection_;
   Place place_;

@@ -105,7 +105,7 @@ void Snapshotter::list_new_tables() {
 void Snapshotter::open_chunk() {
   const auto [name, progress] = *backlog_.tables().begin();
   if (!bookmark_.filter.watches(name)) return backlog_.finish(name);
-  const ChunkReader::Opening opening = chunks_.open(name, progress);
+  const ChunkReader::Opening opening = chunks_.open(name, progress, bookmark_.gtids);
   pause_ = opening == ChunkReader::Opening::busy ? std::clamp(2 * pause_, shortest_pause, longest_pause) : 0s;
   next_try_ = Clock::now() + pause_;
   if (opening == ChunkReader::Opening::done) {
@@ -153,10 +153,11 @@ void Snapshotter::read_chunk() {
   torn_ = false;
 }
 
-std::vector<bool> Snapshotter::landed_rows(const Changes& changes) {
+std::vector<bool> Snapshotter::landed_rows(const Changes& changes, const std::optional<Gtid>& transaction) {
   const Table& table = *changes.table;
   const TableProgress* const progress = backlog_.find(table.name);
   if (progress == nullptr) return {};
+  if (chunks_.is_open() && chunks_.table()->name == table.name) chunks_.note_change(transaction);
   const std::size_t rows = changes.cells.size() / changes.row_size;
   if (!progress->last.empty() && progress->key_order != table.key_order) {
     backlog_.put(table.name, {.is_repeat = true});

@@ -31,7 +31,7 @@ class Snapshotter {
   [[nodiscard]] bool is_done() const;
 
   // For each of the changes' rows, in their order, whether it has landed. Empty if all have.
-  [[nodiscard]] std::vector<bool> landed_rows(const Changes& changes);
+  [[nodiscard]] std::vector<bool> landed_rows(const Changes& changes, const std::optional<Gtid>& transaction);
   // Follows a statement. Returns what it does to the watched tables, if anything.
   [[nodiscard]] std::optional<Effect> follow(const Effect& effect);
 
