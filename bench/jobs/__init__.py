@@ -1,8 +1,26 @@
 """One module a job, each with its SCENARIOS and TARGETS."""
 
-from . import inserts, land_json, land_kafka, land_local, light_load, subscribers, word_count
+from . import (
+    inserts,
+    land_json,
+    land_kafka,
+    land_local,
+    light_load,
+    mysql_changes,
+    subscribers,
+    word_count,
+)
 
-_JOBS = (land_kafka, land_local, land_json, word_count, light_load, subscribers, inserts)
+_JOBS = (
+    land_kafka,
+    land_local,
+    land_json,
+    word_count,
+    light_load,
+    subscribers,
+    inserts,
+    mysql_changes,
+)
 
 SCENARIOS = tuple(scenario for job in _JOBS for scenario in job.SCENARIOS)
 TARGETS = tuple(target for job in _JOBS for target in job.TARGETS)

@@ -1,4 +1,4 @@
-"""Lands a MariaDB table's rows, and its binlog, as JSON on the local disk; and times one change."""
+"""Lands a MariaDB table, and its binlog, as JSON on the local disk; and times single changes."""
 
 import json
 import shutil
@@ -19,7 +19,7 @@ from confluent_kafka.cimpl import NewTopic
 from devtools.daemon import USER, run_step
 
 from ..measure import Cost, RunError, last_stretch, whole_process
-from ..model import OUTFALL, PEAK, SECONDS, Entrant, Metric, Scenario, Target
+from ..model import OUTFALL, PEAK, SECONDS, SERVERS_CPU, Entrant, Metric, Scenario, Target
 from ..testbed import Output, Testbed
 from .mysql_orders import Digest, Orders, checked, connect, debezium, loaded, mariadb
 
@@ -29,14 +29,13 @@ PATIENCE_SECONDS = 60
 
 ROWS = Metric("rows/s", lambda run: run.output.records / run.cost.seconds, True)
 OWN_CPU = Metric("CPU-s", lambda run: run.cost.cpu_seconds)
-SERVER_CPU = Metric("MariaDB CPU-s", lambda run: run.cost.server_cpu_seconds["mariadb"])
 MEDIAN = Metric("median ms", lambda run: run.output.figures["median"])
 SLOWEST = Metric("slowest ms", lambda run: run.output.figures["slowest"])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Changes(Scenario):
-    metrics: ClassVar[tuple[Metric, ...]] = (SECONDS, ROWS, OWN_CPU, PEAK, SERVER_CPU)
+    metrics: ClassVar[tuple[Metric, ...]] = (SECONDS, ROWS, OWN_CPU, PEAK, SERVERS_CPU)
     headline = ROWS
 
     snapshot: bool
@@ -65,12 +64,8 @@ class Changes(Scenario):
             return command
         command.append("--snapshot=never")
         run_step(command)
-        # The ledger has no password, so `seek` needs a topology.
-        spouts = {"mysql": {"type": "mysql", "url": url}}
-        bolts = {"lake": {"type": "files", "input": "mysql", "url": str(lake)}}
-        topology = lake.with_name("land.yaml")
-        topology.write_text(json.dumps({"name": "land", "spouts": spouts, "bolts": bolts}))
-        run_step([bed.outfall, "seek", topology, "binlog", "--to", orders.start])
+        password = f"MYSQL_PWD={mariadb(bed).password}"
+        run_step(["env", password, bed.outfall, "seek", lake, "binlog", "--to", orders.start])
         return command
 
     def peer(self, bed: Testbed, runs: list[tuple[Orders, Path]]) -> list[str]:

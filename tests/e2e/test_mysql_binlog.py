@@ -8,8 +8,7 @@ import zlib
 
 import pytest
 
-from support.binlog import IS_MARIADB, Landing, binlog_end, numbers, script, summary
-from support.databases import MySqlDatabase
+from support.binlog import IS_MARIADB, binlog_end, numbers, script, summary
 from support.link import Link
 from support.replay import assert_replays
 
@@ -117,21 +116,18 @@ def test_a_table_swapped_in_by_rename(landing, db, tables):
     assert_replays(landing.records(), db)
 
 
-def test_rows_that_are_logged_and_then_rolled_back(landing, db, new_server):
-    if not IS_MARIADB:  # With GTIDs, it refuses such transactions.
-        db = MySqlDatabase(new_server("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF").url)
-        db.query("CREATE TABLE t (id INT PRIMARY KEY, a TEXT)")
-        landing = Landing(landing.outfall, landing.directory.with_name("other"), db.url)
-        landing.drain()
+def test_rows_that_are_logged_and_then_rolled_back(landing, db):
+    """MariaDB logs them if the transaction did something that it cannot undo."""
+    lasting = "INSERT INTO plain VALUES (1)" if IS_MARIADB else "DO 1"
     script(
         db,
         "CREATE TABLE plain (id INT) ENGINE = MyISAM",
         *("BEGIN", "INSERT INTO t VALUES (1, '')", "SAVEPOINT a", "INSERT INTO t VALUES (2, '')"),
-        *("INSERT INTO plain VALUES (1)", "SAVEPOINT b", "INSERT INTO t VALUES (3, '')"),
+        *(lasting, "SAVEPOINT b", "INSERT INTO t VALUES (3, '')"),
         *("ROLLBACK TO A", "INSERT INTO t VALUES (4, '')", "COMMIT"),
         *("BEGIN", "INSERT INTO t VALUES (5, '')", "CREATE TEMPORARY TABLE x (id INT)", "ROLLBACK"),
     )
-    assert any("ROLLBACK TO" in event[-1] for event in events_of(db))
+    assert any("ROLLBACK TO" in event[-1] for event in events_of(db)) == IS_MARIADB
     assert_replays(landing.drain(), db)
 
 

@@ -41,7 +41,12 @@ def kinds(records):
 
 @pytest.mark.parametrize(
     "table",
-    [{}, {"key": "tag, id"}, {"key": "tag, id", "tag": "DECIMAL(3,1)"}, {"options": "ENGINE=MyISAM"}],
+    [
+        {},
+        {"key": "tag, id"},
+        {"key": "tag, id", "tag": "DECIMAL(3,1)"},
+        {"options": "ENGINE=MyISAM"},
+    ],
     ids=str,
 )
 def test_rows_change_and_move_between_a_kill_and_the_restart(landing, db, disk_fault, table):

@@ -83,7 +83,7 @@ def test_two_steps_through_kafka_under_kills(outfall, db, kafka, hdfs_lake, tmp_
     assert_replays(in_order(hdfs_lake.records()), db)
 
 
-def test_land_with_columns_as_fields(outfall, db, local_lake):
+def test_land_with_columns_as_fields(outfall, db, local_lake, common_server):
     script(
         db,
         "CREATE TABLE t (id INT PRIMARY KEY, city TEXT, price DECIMAL(5,2))",
@@ -95,6 +95,8 @@ def test_land_with_columns_as_fields(outfall, db, local_lake):
     command += ["--format", "{type: json, fields: [type, data.id, data.city, old.price]}"]
     outfall.run(*command)
     db.query("UPDATE t SET price = 2")
+    outfall.env["MYSQL_PWD"] = common_server.password
+    assert outfall.status(local_lake)["spouts"][0]["lag"]["records"] == 1
     outfall.run(*command)
     row = '"data.id":1,"data.city":"Köln \\"am\\" Rhein","old.price"'
     local_lake.assert_landed(

@@ -71,7 +71,15 @@ DOCUMENTS = [
     "JSON_ARRAY(1.50, -0.001, DATE'2026-03-01', TIME'-01:02:03.5', TIMESTAMP'2026-03-01 01:02:03')",
     "JSON_ARRAY(X'00ff', CAST(REPEAT('b', 100) AS BINARY), b'101')",
 ]
-ADDRESSES = ["::", "::1", "1::", "::ffff:1.2.3.4", "::1.2.3.4", "1:0:2:3:4:5:6:7", "1:0:0:2:0:0:0:3"]
+ADDRESSES = [
+    "::",
+    "::1",
+    "1::",
+    "::ffff:1.2.3.4",
+    "::1.2.3.4",
+    "1:0:2:3:4:5:6:7",
+    "1:0:0:2:0:0:0:3",
+]
 UUIDS = ["123e4567-e89b-12d3-a456-426655440000", "00000000-0000-0000-0000-000000000000"]
 LONG_TEXTS = ["''", "'short'", "REPEAT('é', 200)"]
 
@@ -202,7 +210,7 @@ def test_parquet_gets_the_columns_types(landing, db, dates):
         db,
         "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, price DECIMAL(9,2), wide DECIMAL(50,0),"
         " ratio FLOAT, day DATE, raw BLOB, tags SET('a','b'), `odd``name` TEXT)",
-        f"INSERT INTO t VALUES ({2**64 - 1}, 1.5, {10**45}, 0.5, '2026-03-01', X'00ff', 'a,b', 'x')",
+        f"INSERT INTO t VALUES ({2**64 - 1}, 1.5, {10**45}, 0.5, '2026-03-01', X'00ff', 3, 'x')",
     )
     landing.start("--drain").finish()
     script(db, "UPDATE t SET price = 2", "ALTER TABLE t COMMENT 'altered'")
@@ -219,7 +227,7 @@ def test_parquet_gets_the_columns_types(landing, db, dates):
         "day": "2026-03-01" if dates == "text" else "datetime.date(2026, 3, 1)",
         "raw": repr(b"\0\xff"),
         "tags": ["a", "b"],
-        "odd`name": "x",
+        "odd_name": "x",
     }
     assert update["old"]["price"] == "Decimal('1.50')"
     assert alter["sql"] == "ALTER TABLE t COMMENT 'altered'"

@@ -86,8 +86,8 @@ void BinlogReader::throw_last_error() const {
   const std::string reason = ServerError("", 0, "", mysql_error(connection_.handle())).reason;
   if (!place.file.empty())
     throw Impasse("{} cannot read its binlog at {}: {}", server_.shown(), place.shown(), reason);
-  throw Impasse("{} cannot send its binlog from {} on, which may have been purged: {}",
-       server_.shown(), start_, reason);
+  throw Impasse("{} cannot send its binlog from {} on, which may have been purged: {}", server_.shown(),
+                start_, reason);
 }
 
 void BinlogReader::fetch_prepared_rows(Transaction& transaction) {
@@ -105,7 +105,7 @@ void BinlogReader::fetch_prepared_rows(Transaction& transaction) {
     }
   }
   throw Impasse("the XA transaction that commits at {} was prepared in a binlog that has been purged",
-       transaction.start.shown());
+                transaction.start.shown());
 }
 
 std::uint32_t BinlogReader::file_seconds(Server& server, const std::string& file) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "connectors/mysql/binlog/impasse.h"
 #include "base/text.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "connectors/mysql/binlog_reader.h"
 
 namespace outfall::mysql {
@@ -78,25 +78,28 @@ void Bookmark::confirm(Server& on) const {
       return;
     }
     if (place.reaches({files.at(0).file})) {
-      throw Impasse("the binlog of {} is not the one that was read up to {}: it is another server, or was reset or "
-           "restored",
-           on.shown(), place.shown());
+      throw Impasse(
+          "the binlog of {} is not the one that was read up to {}: it is another server, or was reset or "
+          "restored",
+          on.shown(), place.shown());
     }
     if (!gtids) throw Impasse("{} has purged its binlog from {} on", on.shown(), place.shown());
   }
   const std::optional<GtidSet> history = on.history();
   if (!gtids || !history) {
-    throw Impasse("{} is another server than the one that was read, and without GTIDs on both its "
-         "binlog cannot be matched",
-         on.shown());
+    throw Impasse(
+        "{} is another server than the one that was read, and without GTIDs on both its "
+        "binlog cannot be matched",
+        on.shown());
   }
   std::vector<std::string> landed{gtids->text()};
   for (const auto& [name, changes] : begun) landed.push_back(name);
   if (!history->contains(GtidSet::parse(join(landed, ",")).value_or(*gtids))) {
-    throw Impasse("{} lacks transactions that have landed (it has '{}' of '{}'): it is another server, or a replica "
-         "that "
-         "must catch up first",
-         on.shown(), history->text(), join(landed, ","));
+    throw Impasse(
+        "{} lacks transactions that have landed (it has '{}' of '{}'): it is another server, or a replica "
+        "that "
+        "must catch up first",
+        on.shown(), history->text(), join(landed, ","));
   }
 }
 

@@ -94,7 +94,7 @@ void append_unescaped(std::string_view string, Buffer& out) {
 
 void append_base64(std::string_view bytes, Buffer& out) {
   out.push_back('"');
-  
+
   // The library ends it with a zero, which the quote then replaces.
   auto* const into = reinterpret_cast<unsigned char*>(out.room((bytes.size() + 2) / 3 * 4 + 1));
   out.resize(out.size() + EVP_EncodeBlock(into, reinterpret_cast<const unsigned char*>(bytes.data()),

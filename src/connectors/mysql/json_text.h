@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,10 @@ void append_base64(std::string_view bytes, Buffer& out);
 // A real has the fewest digits that tell it from its neighbours.
 template <class Number>
 void append_number(Number number, Buffer& out) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    // Readers take -0 for the integer, which has no sign.
+    if (number == 0 && std::signbit(number)) return out.append("-0.0");
+  }
   constexpr std::size_t longest = 32;
   char* const at = out.room(longest);
   out.resize(out.size() + (std::to_chars(at, at + longest, number).ptr - at));

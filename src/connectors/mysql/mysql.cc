@@ -18,13 +18,14 @@ class MysqlSource final : public Source {
   [[nodiscard]] std::vector<Stream> streams() const override { return {change_stream(options_.columns)}; }
   [[nodiscard]] Address address() const override {
     return {"mysql",
-            {{"url", options_.url.shown()},
+            {{"url", options_.public_url},
              {"tables", join(options_.tables, ",")},
              {"snapshot", options_.takes_snapshots ? "initial" : "never"}}};
   }
   void prepare(const TaskInfo& each_task, const Reads& /*wanted*/) override {
     if (each_task.count > 1)
-      fail(Error::Kind::usage, "a binlog is read in order, so the parallelism of '{}' must be 1", each_task.component);
+      fail(Error::Kind::usage, "a binlog is read in order, so the parallelism of '{}' must be 1",
+           each_task.component);
   }
   [[nodiscard]] std::unique_ptr<Spout> make_task() override { return make_spout(options_); }
 

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
+#include "base/server_url.h"
 #include "base/text.h"
+#include "outfall/log.h"
 
 namespace outfall::mysql {
 namespace {
@@ -23,6 +26,12 @@ Patterns parse_tables(const Setting& options, const std::string& database) {
     patterns.insert(pattern);
   }
   return {patterns.begin(), patterns.end()};
+}
+
+std::string without_password(std::string url) {
+  const std::string_view password = password_in(std::string_view(url).substr(url.find("://") + 3));
+  if (!password.empty()) url.erase(password.data() - url.data() - 1, password.size() + 1);
+  return url;
 }
 
 }  // namespace
@@ -50,10 +59,15 @@ std::optional<Setting> MysqlOptions::from_url(std::string_view url) {
 
 MysqlOptions::MysqlOptions(const Setting& options)
     : url(Url::parse(options["url"])),
+      public_url(without_password(options["url"].text())),
       tables(parse_tables(options, url.database)),
       takes_snapshots(options["snapshot"].choice({"initial", "never"}) == 0),
       typed_dates(options["dates"].choice({"text", "typed"}) == 1),
-      columns(options["columns"].texts()) {}
+      columns(options["columns"].texts()) {
+  // As MySQL's own programs do. It lets `status` and `seek` work from a ledger, which has no password.
+  const char* const password = std::getenv("MYSQL_PWD");
+  if (url.password.empty() && password != nullptr) log::hide(url.password = password);
+}
 
 Patterns MysqlOptions::tables_on(const Catalog& server) const {
   Patterns patterns = tables;

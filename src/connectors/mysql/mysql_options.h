@@ -20,6 +20,7 @@ struct MysqlOptions {
   [[nodiscard]] Patterns tables_on(const Catalog& server) const;
 
   Url url;
+  std::string public_url;  // With no password.
   Patterns tables;
   bool takes_snapshots;
   bool typed_dates;

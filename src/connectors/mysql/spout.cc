@@ -22,7 +22,7 @@ class MysqlSpout final : public Spout {
 
   void open(SpoutContext& context) override {
     context_ = &context;
-    
+
     if (context.committed(binlog_split)) return;
     Server server(options_.url);
     // Nothing is watched yet, so every table counts as one that is added, and gets its snapshot.
@@ -63,14 +63,13 @@ class MysqlSpout final : public Spout {
     seen_ = context_->committed(binlog_split);
     server_.emplace(options_.url);
     check_settings(*server_, options_);
-    
+
     feed_.emplace(options_, *context_, *server_, name_);
   }
 
   void disconnect() {
     feed_.reset();
     server_.reset();
-    
   }
 
   // What was read is committed first, so that a link that keeps dropping still lets all through.
@@ -114,7 +113,7 @@ class MysqlSpout final : public Spout {
   SpoutContext* context_ = nullptr;
   std::optional<Server> server_;
   std::optional<Feed> feed_;
-  
+
   std::optional<std::string> outage_;
   bool halted_ = false;
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "connectors/mysql/binlog/impasse.h"
 #include "base/text.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "connectors/mysql/binlog/table_map.h"
 #include "connectors/mysql/binlog/wire.h"
 
@@ -66,7 +66,7 @@ Transaction* Assembler::add(std::string_view bytes) try {
   return &transaction_;
 } catch (const Failure& failure) {
   throw Impasse("the binlog's event at {} is damaged: {}",
-       (place_.file.empty() ? next_file_ : place_).shown(), failure.what());
+                (place_.file.empty() ? next_file_ : place_).shown(), failure.what());
 }
 
 Event Assembler::verified(std::string_view bytes) {

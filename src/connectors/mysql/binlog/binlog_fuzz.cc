@@ -19,7 +19,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
   outfall::unless(outfall::Error::Kind::failed, [&] {
-    static_cast<void>(outfall::mysql::decode({reinterpret_cast<const char*>(data) + 1, size - 1}, data[0] % 2 != 0));
+    static_cast<void>(
+        outfall::mysql::decode({reinterpret_cast<const char*>(data) + 1, size - 1}, data[0] % 2 != 0));
   });
   return 0;
 }

@@ -47,7 +47,8 @@ TEST(Binlog, WithoutChecksumsDamageIsDecodedOrNamed) {
     for (int round = 0; round < 1500; ++round) {
       std::string damaged = sample.events;
       for (unsigned left = 1 + random() % 3; left > 0; --left)
-        damaged[preamble + random() % (damaged.size() - preamble)] = static_cast<char>(random() >> random() % 32);
+        damaged[preamble + random() % (damaged.size() - preamble)] =
+            static_cast<char>(random() >> random() % 32);
       try {
         static_cast<void>(decode(damaged, sample.is_mariadb));
       } catch (const Impasse& impasse) {
@@ -92,7 +93,8 @@ TEST(Gtids, MysqlsAreASet) {
     model.insert(number);
   }
   EXPECT_EQ(GtidSet::parse(uuid + ":4:1-3:6:Tag:2")->text(), uuid + ":1-4:6," + uuid + ":tag:2");
-  for (const std::string& text : {uuid + ":0", uuid + ":3-1", uuid + ":'", std::string("0-1"), std::string("a:1")})
+  for (const std::string& text :
+       {uuid + ":0", uuid + ":3-1", uuid + ":'", std::string("0-1"), std::string("a:1")})
     EXPECT_FALSE(GtidSet::parse(text)) << text;
 }
 
@@ -131,7 +133,8 @@ TEST(Statements, NameTheirTables) {
 }
 
 TEST(JsonText, StringsComeBackAsTheyWere) {
-  const std::vector<std::string> pieces{"plain text", "\"", "\\", "\n", "\1", {'\0'}, "é", "😀", "\xed\xb0\x80"};
+  const std::vector<std::string> pieces{"plain text", "\"", "\\", "\n",          "\1",
+                                        {'\0'},       "é",  "😀", "\xed\xb0\x80"};
   std::mt19937 random(5);
   for (int round = 0; round < 500; ++round) {
     std::string text;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "connectors/mysql/binlog/impasse.h"
 #include "base/text.h"
+#include "connectors/mysql/binlog/impasse.h"
 #include "connectors/mysql/binlog/table_map.h"
 #include "connectors/mysql/binlog/wire.h"
 #include "outfall/log.h"
@@ -94,8 +94,9 @@ bool ChangeReader::take_statement(const Event& event) {
 // because it may hold secrets.
 void ChangeReader::judge_unlogged_rows(const TableName& name) const {
   if (name.table.empty() || filter_.watches({name.database})) {
-    throw Impasse("a change{} was logged as a statement, without its rows; keep binlog_format = ROW in every session",
-         name.table.empty() ? "" : " to " + name.shown());
+    throw Impasse(
+        "a change{} was logged as a statement, without its rows; keep binlog_format = ROW in every session",
+        name.table.empty() ? "" : " to " + name.shown());
   }
   log::warn_once(fmt::format(
       "changes to the database {} are logged as statements; it is not watched, so they are passed over",
@@ -123,7 +124,8 @@ void ChangeReader::begin_rows(const Event& event) {
   layout_ = &known->second.layout;
   changes_.row_size = layout_->size();
   if (event.type == Type::partial_update_rows) {
-    throw Impasse("a change to {} was logged with only a part of its JSON; keep binlog_row_value_options = '' in every "
+    throw Impasse(
+        "a change to {} was logged with only a part of its JSON; keep binlog_row_value_options = '' in every "
         "session",
         changes_.table->name.shown());
   }
@@ -144,9 +146,10 @@ void ChangeReader::begin_rows(const Event& event) {
     const std::string_view present = in.bytes((layout_->size() + 7) / 8);
     for (std::size_t column = 0; column < layout_->size(); ++column) {
       if (has_bit(present, column)) continue;
-      throw Impasse("a change to {} was logged with only some of its columns; keep binlog_row_image = FULL in every "
-           "session",
-           changes_.table->name.shown());
+      throw Impasse(
+          "a change to {} was logged with only some of its columns; keep binlog_row_image = FULL in every "
+          "session",
+          changes_.table->name.shown());
     }
   }
   rows_ = ByteCursor(compressed ? inflate(in.rest(), scratch_) : in.rest());

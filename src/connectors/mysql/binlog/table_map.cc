@@ -140,8 +140,9 @@ Column column_of(std::uint8_t type, ByteCursor& metadata, const TableName& table
     case old_time_type:
     case old_datetime_type:
     case old_timestamp_type:
-      throw Impasse("{0} keeps times in a format whose size the binlog does not give; run ALTER TABLE {0} FORCE",
-           table.shown());
+      throw Impasse(
+          "{0} keeps times in a format whose size the binlog does not give; run ALTER TABLE {0} FORCE",
+          table.shown());
     default:
       throw Impasse("{} has a column of the unknown type {}", table.shown(), type);
   }
@@ -232,9 +233,10 @@ Table TableMap::describe(Catalog& catalog) const {
     extras[extra] = take_counted(in);
   }
   if (!extras.contains(names)) {
-    throw Impasse("a change to {} was logged without the names of its columns; run SET GLOBAL binlog_row_metadata = "
-         "FULL",
-         result.name.shown());
+    throw Impasse(
+        "a change to {} was logged without the names of its columns; run SET GLOBAL binlog_row_metadata = "
+        "FULL",
+        result.name.shown());
   }
   ByteCursor column_names(extras[names]);
   for (Column& column : result.columns) column.name = take_counted(column_names);

@@ -28,7 +28,8 @@ Place place_of_view(Connection& connection) {
 
 }  // namespace
 
-ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgress& progress, const std::optional<GtidSet>& read) {
+ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgress& progress,
+                                       const std::optional<GtidSet>& read) {
   if (!selection_.table || selection_.table->name != name) {
     next_limit_ = first_limit;
     needs_lock_ = false;
@@ -41,7 +42,8 @@ ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgres
       server_.query("SELECT ENGINE FROM information_schema.TABLES WHERE " + server_.condition_for(name));
   Opening opening = Opening::busy;
   try {
-    opening = open_under_guard(name, progress, engines.empty() ? "InnoDB" : engines[0][0].value_or("InnoDB"), read);
+    opening =
+        open_under_guard(name, progress, engines.empty() ? "InnoDB" : engines[0][0].value_or("InnoDB"), read);
   } catch (const ServerError& error) {
     const bool is_gone = error.code == ER_NO_SUCH_TABLE || error.code == ER_BAD_DB_ERROR;
     if (!is_gone && error.kind() != Error::Kind::superseded) throw;
@@ -66,9 +68,11 @@ void ChunkReader::note_change(const std::optional<Gtid>& transaction) {
 // Only MariaDB tells a view's place. In MySQL, it lies between the GTIDs before and the binlog's end after,
 // which is enough if the table did not change in between. Else the guard keeps writers out for that moment.
 ChunkReader::Opening ChunkReader::open_under_guard(const TableName& name, const TableProgress& progress,
-                                                   const std::string& engine, const std::optional<GtidSet>& read) {
+                                                   const std::string& engine,
+                                                   const std::optional<GtidSet>& read) {
   const bool is_free = server_.has_free_views_of(engine);
-  certainly_shown_ = !is_free && engine == "InnoDB" && read && !needs_lock_ ? server_.gtids_at_end() : std::nullopt;
+  certainly_shown_ =
+      !is_free && engine == "InnoDB" && read && !needs_lock_ ? server_.gtids_at_end() : std::nullopt;
   if (certainly_shown_ && !certainly_shown_->contains(*read)) certainly_shown_.reset();
   const bool locks = !is_free && !certainly_shown_;
   const std::string touch = fmt::format("SELECT 1 FROM {} LIMIT 0", quoted(name));
@@ -85,7 +89,7 @@ ChunkReader::Opening ChunkReader::open_under_guard(const TableName& name, const 
   std::optional<Selection> selection = Selection::of(server_, name, typed_dates_);
   if (!selection) return Opening::gone;
   if (selection->engine != engine) return Opening::busy;
-  
+
   selection_ = std::move(*selection);
   select(progress);
   return Opening::done;

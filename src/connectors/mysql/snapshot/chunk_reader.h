@@ -46,7 +46,8 @@ class ChunkReader {
   Cells next_row();
 
  private:
-  Opening open_under_guard(const TableName& name, const TableProgress& progress, const std::string& engine, const std::optional<GtidSet>& read);
+  Opening open_under_guard(const TableName& name, const TableProgress& progress, const std::string& engine,
+                           const std::optional<GtidSet>& read);
   void select(const TableProgress& progress);
   void release_guard();
 

@@ -37,9 +37,9 @@ void append_members(std::string_view members, Buffer& out) {
 // MySQL breaks the base64 of a binary value in a document into lines, and not every version escapes those.
 void append_on_one_line(std::string_view json, Buffer& out) {
   for (std::size_t end = 0; (end = json.find('\n')) != std::string_view::npos; json.remove_prefix(end + 1)) {
- out.append(json.substr(0, end));
- out.append("\\n");
-}
+    out.append(json.substr(0, end));
+    out.append("\\n");
+  }
   out.append(json);
 }
 

@@ -109,7 +109,8 @@ class SampleWriter {
   }
 
   void start(bool one_statement) {
-    if (sample_.is_mariadb) return add(Type::mariadb_gtid, number(7, 8) + number(0, 4) + number(one_statement, 7));
+    if (sample_.is_mariadb)
+      return add(Type::mariadb_gtid, number(7, 8) + number(0, 4) + number(one_statement, 7));
     add(Type::gtid, std::string(17, 1) + number(7, 8));
     if (!one_statement) query("BEGIN");
   }
@@ -137,7 +138,9 @@ class SampleWriter {
     return '[' + join(values, ",") + ']';
   }
 
-  void expect(const std::string& decoded, int times = 1) { sample_.decoded.insert(sample_.decoded.end(), times, decoded); }
+  void expect(const std::string& decoded, int times = 1) {
+    sample_.decoded.insert(sample_.decoded.end(), times, decoded);
+  }
 
   // Moves the events that `write` adds into a compressed one.
   template <class Write>
@@ -146,7 +149,8 @@ class SampleWriter {
     const auto before = std::pair(offset_, std::exchange(with_checksums_, false));
     write();
     std::string packed(ZSTD_compressBound(sample_.events.size()), 0);
-    packed.resize(ZSTD_compress(packed.data(), packed.size(), sample_.events.data(), sample_.events.size(), -100));
+    packed.resize(
+        ZSTD_compress(packed.data(), packed.size(), sample_.events.data(), sample_.events.size(), -100));
     sample_.events = std::move(outer);
     std::tie(offset_, with_checksums_) = before;
     add(Type::transaction_payload, "\2\1\0\0"s + packed);
@@ -167,7 +171,8 @@ class SampleWriter {
     std::string extras = '\4' + counted(names) + '\3' + counted(collations) + '\x08' + counted("\0"s);
     if (columns[0].name == "tiny") {
       const std::string members = counted("\2\1a\1b");
-      extras += '\1' + counted("\xa0") + '\x0a' + counted(number(utf8_collation, 1)) + '\5' + members + '\6' + members;
+      extras += '\1' + counted("\xa0") + '\x0a' + counted(number(utf8_collation, 1)) + '\5' + members + '\6' +
+                members;
     }
     add(Type::table_map, number(1, 8) + "\4shop\0\1t\0"s + counted(types) + counted(metadata) +
                              std::string((columns.size() + 7) / 8, '\xff') + extras);
