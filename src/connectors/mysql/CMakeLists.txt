@@ -5,7 +5,7 @@ outfall_part(mysql USES outfall_api outfall_base outfall_mysql_client PkgConfig:
   PkgConfig::binlog_compressors OpenSSL::Crypto EXCLUDE "_fuzz\\.cc$")
 
 if(OUTFALL_FUZZ)
-  add_executable(binlog_fuzz binlog/binlog_fuzz.cc testing/samples.cc testing/decode.cc)
+  add_executable(binlog_fuzz testing/binlog_fuzz.cc testing/samples.cc testing/decode.cc)
   target_link_libraries(binlog_fuzz PRIVATE outfall_mysql PkgConfig::binlog_compressors)
   target_link_options(binlog_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
