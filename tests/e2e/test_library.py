@@ -31,6 +31,16 @@ def test_an_outside_project_finds_the_installed_library_and_counts_words(outfall
     (tmp_path / "a.log").write_text("one\n")
     run(prefix / "bin/outfall", "land", tmp_path / "a.log", tmp_path / "lake", "--codec", "lzop")
     assert run("lzop", "-dc", *(tmp_path / "lake").glob("*.lzo")) == "one\n"
+    run(
+        prefix / "bin/outfall",
+        "land",
+        tmp_path / "a.log",
+        tmp_path / "table",
+        "--format",
+        "parquet",
+    )
+    assert run(prefix / "bin/outfall", "cat", tmp_path / "table") == '{"value":"one"}\n'
+    assert str(ROOT) not in run("ldd", prefix / "lib/outfall/outfall-parquet.so")
 
 
 def test_one_bolt_of_each_kind(outfall, local_lake):
