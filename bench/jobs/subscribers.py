@@ -31,7 +31,7 @@ LINES_PER_FILE = 200_000
 FILES = Metric("files/s", lambda run: run.output.files / run.cost.seconds, True)
 POLL_SECONDS = Metric("poll seconds", lambda run: run.output.figures["poll seconds"])
 LIST_SECONDS = Metric("curl's listing", lambda run: run.output.figures["listing seconds"])
-POLL_COMMANDS = Metric("poll's FTP commands", lambda run: run.output.figures["poll commands"])
+POLL_COMMANDS = Metric("poll commands", lambda run: run.output.figures["poll commands"])
 
 
 def _count(bed: Testbed, drop: Drop, database: Database, state: Path) -> Cost:
@@ -148,8 +148,6 @@ TARGETS = (
             Target(f"Speed against Flink, {name}", name, LINES, 2, {"flink": name}),
         )
     ),
-    Target(
-        "Speed of 100,000 files against 10,000", "100k-files", FILES, 0.8, {OUTFALL: "10k-files"}
-    ),
+    Target("Speed, 100,000 files against 10,000", "100k-files", FILES, 0.8, {OUTFALL: "10k-files"}),
     Target("A poll of 100,000 files that finds nothing", "100k-files", POLL_COMMANDS, 100),
 )
