@@ -1,4 +1,4 @@
-/** Makes the values of a topic. */
+/** Makes the values of a topic. Its constructor takes a seed. */
 interface Generator {
   /** Appends one line of that time, with no line break. */
   void append(StringBuilder to, long epochMillis);

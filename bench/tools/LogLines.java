@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.SplittableRandom;
 
 /** Seeded log lines in five formats: popular values recur, and identifiers do not. */
-final class LogLines {
+final class LogLines implements Generator {
   private static final String[] NOUNS =
       words("orders users cart search items invoices sessions images reviews payments stock feed");
   private static final String[] METHODS = words("GET GET GET POST PUT DELETE HEAD");
@@ -37,8 +37,8 @@ final class LogLines {
     random = new SplittableRandom(seed);
   }
 
-  /** Appends one line of that time, with no line break. */
-  void append(StringBuilder to, long epochMillis) {
+  @Override
+  public void append(StringBuilder to, long epochMillis) {
     if (epochMillis / 1000 != millis / 1000) {
       Instant time = Instant.ofEpochMilli(epochMillis);
       isoTime = ISO.format(time);

@@ -44,8 +44,8 @@ public final class Preload {
             "send.buffer.bytes", -1);
     var failure = new AtomicReference<Exception>();
     Callback noteFailure = (stored, error) -> failure.compareAndSet(null, error);
-    Generator lines =
-        arguments[5].equals("JsonEvents") ? new JsonEvents(SEED) : new LogLines(SEED)::append;
+    var constructor = Class.forName(arguments[5]).getDeclaredConstructor(long.class);
+    var lines = (Generator) constructor.newInstance(SEED);
     var directories = new TreeMap<String, long[]>();
     var text = new StringBuilder();
     long records = 0;

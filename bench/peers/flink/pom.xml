@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Flink with its Kafka and file connectors, and Jackson. -->
+<!-- Flink with its Kafka and file connectors, its file formats, and two JSON readers. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>outfall.bench</groupId>
@@ -7,9 +7,19 @@
   <version>1</version>
   <dependencies>
     <dependency>
+      <groupId>com.alibaba.fastjson2</groupId>
+      <artifactId>fastjson2</artifactId>
+      <version>2.0.66</version>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
       <version>2.18.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-avro</artifactId>
+      <version>2.2.1</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -34,6 +44,16 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-hadoop-fs</artifactId>
+      <version>2.2.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-parquet</artifactId>
+      <version>2.2.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-common</artifactId>
       <version>2.2.1</version>
     </dependency>
     <dependency>
