@@ -1,0 +1,1 @@
+"""Real Spark queries Outfall's output through what `outfall ddl` prints: ./dev test-spark."""
