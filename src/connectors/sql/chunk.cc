@@ -1,6 +1,7 @@
 #include "connectors/sql/chunk.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/checksum.h"
 #include "base/text.h"

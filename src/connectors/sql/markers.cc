@@ -1,5 +1,7 @@
 #include "connectors/sql/markers.h"
 
+#include <array>
+
 #include "base/fail.h"
 
 namespace outfall::sql {

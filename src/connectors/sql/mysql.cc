@@ -2,7 +2,9 @@
 #include <mysqld_error.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <map>
 
 #include "base/fail.h"
 #include "base/text.h"

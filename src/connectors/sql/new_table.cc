@@ -1,6 +1,9 @@
 #include "connectors/sql/new_table.h"
 
 #include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
 
 #include "base/text.h"
 #include "connectors/sql/cells.h"

@@ -1,5 +1,7 @@
 #include "connectors/sql/postgres_catalog.h"
 
+#include <map>
+
 #include "base/fail.h"
 #include "base/text.h"
 

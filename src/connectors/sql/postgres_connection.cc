@@ -3,6 +3,8 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "base/fail.h"
 #include "base/server_url.h"

@@ -1,6 +1,7 @@
 #include "connectors/sql/sql.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/fail.h"
 #include "connectors/sql/sql_target.h"

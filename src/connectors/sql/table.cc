@@ -1,6 +1,7 @@
 #include "connectors/sql/table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/fail.h"
 #include "base/text.h"
