@@ -386,7 +386,8 @@ def test_a_passive_reply_cannot_name_another_host(outfall, tmp_path, out):
         assert outfall.run("cat", f"{server.url}/file").stdout == b"line\n"
         assert "(127,0,0,2," in server.transcript.read_text()
         other.setblocking(False)
-        pytest.raises(BlockingIOError, other.accept)
+        with pytest.raises(BlockingIOError):
+            other.accept()
 
 
 @pytest.mark.parametrize(
