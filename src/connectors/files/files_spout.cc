@@ -86,10 +86,9 @@ class FilesSpout final : public Spout {
   }
 
   bool begin_step() {
+    if (!visit_ && Clock::now() < rest_until_) return false;
     if (visit_) {
       visit_->step(errand_);
-    } else if (Clock::now() < rest_until_) {
-      return false;
     } else if (!hand_.empty()) {
       visit_.emplace(*task_, remover_, std::move(hand_.front()));
       hand_.pop_front();

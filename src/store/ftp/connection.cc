@@ -23,7 +23,6 @@ const char* or_null(const std::string& text) { return text.empty() ? nullptr : t
 
 Connection::Connection(Server& server)
     : server_(server),
-      detail_(CURL_ERROR_SIZE, '\0'),
       commands_(nullptr, curl_slist_free_all),
       multi_(nullptr, curl_multi_cleanup),
       easy_(nullptr, curl_easy_cleanup) {
@@ -206,7 +205,7 @@ std::string Connection::cause_of(CURLcode code) const {
                        options.known_hosts);
   }
   const bool is_refused = reply_.starts_with('4') || reply_.starts_with('5');
-  std::string cause = is_refused ? reply_ : detail_.c_str();
+  std::string cause = is_refused ? reply_ : detail_.data();
   if (cause.empty()) cause = curl_easy_strerror(code);
   if (code == CURLE_PEER_FAILED_VERIFICATION && !server_.is_sftp()) {
     return cause + "; use the name in its certificate, and give a private authority as tls: {ca: FILE}";

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <set>
@@ -70,7 +71,7 @@ class Connection {
   bool handed_out_ = false;
   std::string reply_;
   bool in_reply_ = false;
-  std::string detail_;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
   curl_khmatch host_key_ = CURLKHMATCH_OK;
   Clock::time_point last_news_;
   std::set<curl_socket_t> sockets_;
