@@ -96,8 +96,9 @@ class Hdfs(Server):
         for daemon in self.daemons:
             daemon.launch()
         self._await_namenode()
-        for count, datanode in enumerate(self.datanodes, 1):
-            datanode.wait_until(partial(self._has_live_datanodes, count))
+        for datanode in self.datanodes:
+            datanode.start()
+            datanode.wait_until(partial(self._hears_from, datanode))
         self._put("/", op="ENABLEECPOLICY", ecpolicy=ERASURE_POLICY)
         self._put("/tmp", op="MKDIRS")
         self._put("/tmp", op="SETPERMISSION", permission="1777")
@@ -147,9 +148,13 @@ class Hdfs(Server):
         write_site(self.conf_dir / "hdfs-site.xml", for_hdfs)
         write_site(self.conf_dir / "core-site.xml", for_core)
 
-    def _has_live_datanodes(self, count: int) -> bool:
-        live = json.loads(self._info()["LiveNodes"]).values()
-        return sum(node["capacity"] > 0 for node in live) >= count
+    def _hears_from(self, datanode: Daemon) -> bool:
+        """A DataNode that was killed is listed as live for minutes."""
+        return any(
+            node["xferaddr"].endswith(f":{datanode.port}")
+            and node["lastContact"] <= 1 < node["capacity"]
+            for node in json.loads(self._info()["LiveNodes"]).values()
+        )
 
     def _info(self) -> Any:
         return self._bean("NameNodeInfo", self.http_port)

@@ -123,8 +123,7 @@ void BlockWriter::look_after(bool heartbeat) {
   if (!lock || failure_ || !pipeline_) return;
   try {
     while (pipeline_->has_ack()) receive_ack();
-    if (heartbeat && std::exchange(idle_, true) && pipeline_->has_room())
-      pipeline_->send(Packet().encode(chunk_size_).view());
+    if (heartbeat && std::exchange(idle_, true)) pipeline_->send_heartbeat();
   } catch (const Error&) {
     failure_ = std::current_exception();
   }

@@ -90,6 +90,7 @@ Buffer Packet::encode(std::size_t chunk_size) const {
 Pipeline::Pipeline(Client& client, const LocatedBlock& located, std::uint32_t chunk_size, Stage stage,
                    Recovery recovery)
     : replicas_(located.replicas),
+      heartbeat_period_(client.settings().datanode_timeout / 4),
       socket_(blaming_the_first([&] { return open(client, located, chunk_size, stage, recovery); })) {}
 
 void Pipeline::send(std::string_view packet) try { socket_.send({packet}); } catch (const Error& error) {
@@ -98,8 +99,17 @@ void Pipeline::send(std::string_view packet) try { socket_.send({packet}); } cat
   throw PipelineError(error.what(), 0);
 }
 
+void Pipeline::send_heartbeat() {
+  if (socket_.writable()) send(Packet().encode(1).view());
+}
+
 std::int64_t Pipeline::receive_ack() {
   return blaming_the_first([&] {
+    // Else the first DataNode would give up on us before it has given up on one that stalls, and be blamed.
+    for (auto waited = heartbeat_period_; !socket_.readable(heartbeat_period_); waited += heartbeat_period_) {
+      if (waited >= socket_.timeout()) socket_.time_out();
+      send_heartbeat();
+    }
     const auto ack = wire::parse<wire::Ack>(socket_.receive_delimited());
     const std::size_t count = std::min<std::size_t>(ack.statuses_size(), replicas_.size());
     // From the last, as Hadoop's own client does.

@@ -56,10 +56,12 @@ class Pipeline {
   // The sequence number of the next packet that every DataNode has.
   [[nodiscard]] std::int64_t receive_ack();
   [[nodiscard]] bool has_ack() const { return socket_.readable(); }
-  [[nodiscard]] bool has_room() const { return socket_.writable(); }
+  // Does nothing if that would wait.
+  void send_heartbeat();
 
  private:
   std::vector<Replica> replicas_;
+  std::chrono::milliseconds heartbeat_period_;
   Socket socket_;
 };
 

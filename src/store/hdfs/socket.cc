@@ -25,9 +25,9 @@ void set_timeout(const Descriptor& socket, int option, std::chrono::milliseconds
   setsockopt(socket.get(), SOL_SOCKET, option, &value, sizeof value);
 }
 
-bool is_ready(const Descriptor& socket, short event) {
+bool is_ready(const Descriptor& socket, short event, std::chrono::milliseconds within = {}) {
   pollfd request{.fd = socket.get(), .events = event};
-  return poll(&request, 1, 0) > 0;
+  return poll(&request, 1, static_cast<int>(within.count())) > 0;
 }
 
 Descriptor connect_to(const std::string& peer, const Address& address, std::chrono::milliseconds timeout) {
@@ -156,7 +156,9 @@ std::string Socket::receive_delimited() {
   give_up("sent a reply that is too long");
 }
 
-bool Socket::readable() const { return taken_ < ahead_.size() || is_ready(socket_, POLLIN); }
+bool Socket::readable(std::chrono::milliseconds within) const {
+  return taken_ < ahead_.size() || is_ready(socket_, POLLIN, within);
+}
 
 bool Socket::writable() const { return is_ready(socket_, POLLOUT); }
 
@@ -171,8 +173,10 @@ std::size_t Socket::receive_some(char* into, std::size_t size) {
   return count;
 }
 
+void Socket::time_out() const { give_up(fmt::format("did not answer within {}", show_duration(timeout_))); }
+
 void Socket::give_up_on_errno() const {
-  if (errno == EAGAIN) give_up(fmt::format("did not answer within {}", show_duration(timeout_)));
+  if (errno == EAGAIN) time_out();
   give_up(fmt::format("was cut off: {}", system_message(errno)));
 }
 

@@ -50,10 +50,12 @@ class Socket {
   // A short message that follows its length as a varint.
   [[nodiscard]] std::string receive_delimited();
 
-  // Neither waits. A connection that has been closed counts as readable.
-  [[nodiscard]] bool readable() const;
+  // A connection that has been closed counts as readable.
+  [[nodiscard]] bool readable(std::chrono::milliseconds within = {}) const;
   [[nodiscard]] bool writable() const;
 
+  [[nodiscard]] std::chrono::milliseconds timeout() const { return timeout_; }
+  [[noreturn]] void time_out() const;
   // "the NameNode at host:8020".
   [[nodiscard]] const std::string& peer() const { return peer_; }
   // Throws "PEER PROBLEM".
