@@ -93,10 +93,12 @@ class Hdfs(Server):
         if not (self.directory / "keys.jceks").exists():
             self._format()
             run_step(self.command(KEY_SHELL, "create", ENCRYPTION_KEY))
+        # One that an earlier command started has another port than this object has picked.
+        starting = [datanode for datanode in self.datanodes if not datanode.pid]
         for daemon in self.daemons:
             daemon.launch()
         self._await_namenode()
-        for datanode in self.datanodes:
+        for datanode in starting:
             datanode.start()
             datanode.wait_until(partial(self._hears_from, datanode))
         self._put("/", op="ENABLEECPOLICY", ecpolicy=ERASURE_POLICY)
