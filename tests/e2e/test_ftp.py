@@ -450,6 +450,7 @@ def test_a_password_appears_nowhere(outfall, tmp_path, out):
             outfall.run("cat", f"{url}/missing", expect=1),
             outfall.run("land", url.replace("word@", "@"), tmp_path / "other", expect=1),
         ]
+    assert b"needs a password" in runs[4].stdout
     assert "login was refused" in runs[-1].error
     assert [line[-3:] for line in lines_in(out)] == [b"one", b"two", b"two"]
     written = [path.read_bytes() for path in out.rglob("*") if path.is_file()]

@@ -12,8 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Small files are claimed several at a time, to save round trips to Redis and to the ledger.
-constexpr std::size_t most_claims_at_once = 64;
 constexpr std::uint64_t most_bytes_at_once = 256 << 10;
 // Without `watch`: the pause between surveys, and for how long uploads are waited for.
 constexpr Duration look_again_after = 500ms;
@@ -124,11 +122,11 @@ void Backlog::schedule(Rescan rescan) {
   scan_later_ |= rescan == Rescan::later;
 }
 
-std::deque<Job> Backlog::take(int task) {
+std::deque<Job> Backlog::take(int task, std::size_t most) {
   const std::lock_guard lock(mutex_);
   std::deque<Job> hand;
   std::uint64_t bytes = 0;
-  for (; !jobs_.empty() && hand.size() < most_claims_at_once; jobs_.pop_front()) {
+  for (; !jobs_.empty() && hand.size() < most; jobs_.pop_front()) {
     bytes += jobs_.front().file.info.size;
     if (!hand.empty() && bytes > most_bytes_at_once) break;
     hand_over(task, std::move(jobs_.front()), hand);

@@ -52,7 +52,7 @@ class Backlog {
   void abandon_scan();
 
   // The next jobs, which are in that task's hands until each is put down.
-  [[nodiscard]] std::deque<Job> take(int task);
+  [[nodiscard]] std::deque<Job> take(int task, std::size_t most);
   void put_down(const Job& job, Rescan rescan);
   // Whether the task may advance these splits outside any job.
   [[nodiscard]] bool are_free_for(int task, const Positions& splits) const;

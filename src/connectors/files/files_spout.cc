@@ -18,6 +18,9 @@ constexpr Duration longest_call = 20ms;
 constexpr Duration time_to_remove = 1s;
 constexpr Duration shortest_rest = 250ms;
 constexpr Duration longest_rest = 4s;
+// Files that go quickly are claimed several at a time, to save round trips to Redis and to the ledger.
+constexpr std::size_t largest_hand = 64;
+constexpr Duration quick_hand = 200ms;
 // Servers limit the connections of a client.
 constexpr int most_remote_tasks = 8;
 
@@ -92,7 +95,7 @@ class FilesSpout final : public Spout {
     } else if (!hand_.empty()) {
       visit_.emplace(*task_, remover_, std::move(hand_.front()));
       hand_.pop_front();
-    } else if (hand_ = backlog_->take(task_->index); !hand_.empty()) {
+    } else if (take_hand()) {
       keep_claimed_jobs();
     } else if (scan_ = backlog_->begin_scan(task_->context); scan_) {
       errand_.start([this] { scan_->survey = take_survey(options_, *scan_->known); },
@@ -100,6 +103,16 @@ class FilesSpout final : public Spout {
     } else {
       return false;
     }
+    return true;
+  }
+
+  bool take_hand() {
+    const Clock::time_point now = Clock::now();
+    const std::size_t most = now < hand_taken_ + quick_hand ? std::min(2 * hand_size_, largest_hand) : 1;
+    hand_ = backlog_->take(task_->index, most);
+    if (hand_.empty()) return false;
+    hand_size_ = hand_.size();
+    hand_taken_ = now;
     return true;
   }
 
@@ -201,6 +214,8 @@ class FilesSpout final : public Spout {
   const Options& options_;
   std::optional<TaskLink> task_;
   std::deque<Job> hand_;
+  std::size_t hand_size_ = 1;  // Of the last one, when it was taken.
+  Clock::time_point hand_taken_;
   Duration rest_{};  // Since the last outage.
   Clock::time_point rest_until_;
   Remover remover_{options_};

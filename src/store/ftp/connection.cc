@@ -57,6 +57,8 @@ void Connection::set(CURLoption option, Value value) {
 void Connection::set_login() {
   const ServerUrl& login = server_.login();
   const RemoteOptions& options = server_.options();
+  if (server_.lacks_password())
+    fail(Error::Kind::failed, "{} needs a password, in the URL or in ~/.netrc", server_.url("/"));
   set(CURLOPT_PASSWORD, or_null(login.password));
   if (login.password.empty()) set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
   if (server_.is_sftp()) {

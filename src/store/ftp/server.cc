@@ -11,10 +11,12 @@
 namespace outfall::ftp {
 namespace {
 
-std::string in_ssh_directory(std::string_view name) {
+std::string in_home(std::string_view name) {
   const char* home = std::getenv("HOME");
-  return fmt::format("{}/.ssh/{}", home != nullptr ? home : "", name);
+  return fmt::format("{}/{}", home != nullptr ? home : "", name);
 }
+
+std::string in_ssh_directory(const std::string& name) { return in_home(".ssh/" + name); }
 
 std::string default_key() {
   for (const char* name : {"id_ed25519", "id_ecdsa", "id_rsa"}) {
@@ -67,6 +69,11 @@ int Server::port() const {
   if (url_.port != 0) return url_.port;
   if (is_sftp()) return 22;
   return url_.scheme == "ftps" ? 990 : 21;
+}
+
+bool Server::lacks_password() const {
+  const bool is_anonymous = url_.user.empty() || url_.user == "anonymous" || url_.user == "ftp";
+  return !is_sftp() && !is_anonymous && url_.password.empty() && access(in_home(".netrc").c_str(), R_OK) != 0;
 }
 
 std::string Server::sorted_known_hosts() const { return fmt::format("/proc/self/fd/{}", known_hosts_.get()); }

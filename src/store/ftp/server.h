@@ -22,6 +22,8 @@ class Server {
   [[nodiscard]] bool is_sftp() const { return url_.scheme == "sftp"; }
   [[nodiscard]] bool is_absolute() const { return is_sftp() || url_.rest.starts_with("//"); }
   [[nodiscard]] int port() const;
+  // Whether a login is sure to fail, which servers count against the account.
+  [[nodiscard]] bool lacks_password() const;
   // A file with the known hosts, in an order that libcurl can use.
   [[nodiscard]] std::string sorted_known_hosts() const;
 
