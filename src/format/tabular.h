@@ -21,6 +21,8 @@ struct TableClause {
   std::vector<std::string> properties;  // For TBLPROPERTIES: 'name'='value'.
   std::vector<std::string> remarks;     // What the table's users need to know, one line each.
   bool by_position = false;             // Readers go by the order of the columns, and not by their names.
+  // If not null, it makes one more property from the columns that are left beside the partition keys.
+  std::string (*property_of)(const std::vector<schema::Type>& columns) = nullptr;
 };
 
 // A record format that also derives from this can be described by `outfall ddl`.

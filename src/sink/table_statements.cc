@@ -111,6 +111,7 @@ std::vector<std::string> directories_at(const Location& root, const std::vector<
 std::string table_statements(const std::string& name, const Location& directory, TableClause clause,
                              const std::vector<Level>& partitions) {
   const std::vector<Type> keys = take_keys(partitions, clause);
+  if (clause.property_of != nullptr) clause.properties.push_back(clause.property_of(clause.columns));
   const bool native = clause.storage.starts_with("USING");
   const std::string columns = declared(clause.columns, ",\n  ", native ? "timestamp_ntz" : "timestamp");
   if (columns != declared(clause.columns, ",\n  ", "timestamp_ntz"))

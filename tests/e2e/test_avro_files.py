@@ -178,6 +178,16 @@ def test_damaged_files_are_named(outfall, tmp_path, codec):
     assert landed(tmp_path / "out") == []
 
 
+def test_hive_is_told_of_capitals(outfall, tmp_path):
+    spout = {"type": "files", "url": tmp_path, "parse": "json"}
+    sink = {"type": "files", "input": "in", "url": "lake", "format": "avro"}
+    sink |= {"schema": {"userId": "long", "city": "string"}, "partition": "city={city}"}
+    topology = outfall.topology(spouts={"in": spout}, bolts={"lake": sink})
+    statement = outfall.run("ddl", topology, "--dialect", "hive").stdout.decode()
+    literal = statement.partition("'avro.schema.literal'='")[2].partition("'")[0]
+    assert [field["name"] for field in json.loads(literal)["fields"]] == ["userId"]
+
+
 @pytest.mark.parametrize(
     ("form", "dialect", "words"),
     [

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/varint.h"
 #include "codec/hadoop_blocks.h"
 #include "format/avro/schema.h"
@@ -157,6 +158,11 @@ Type with_times_as_numbers(Type type) {
   return type;
 }
 
+// Hive puts its columns' names in lower case, and then would not find a field that has a capital.
+std::string schema_property(const std::vector<Type>& columns) {
+  return "'avro.schema.literal'=" + sql_text(avro::schema_text({.children = columns}));
+}
+
 }  // namespace
 
 void AvroFormat::check_codec(const Compression& compression, const Setting& place) const {
@@ -171,6 +177,8 @@ std::unique_ptr<BlockEncoder> AvroFormat::begin_file(const FileStart& file) cons
 TableClause AvroFormat::table(const Stream& /*input*/, const Type& schema, Dialect dialect) const {
   if (dialect == Dialect::spark) return {.columns = schema.children, .storage = "USING avro"};
   TableClause table{with_times_as_numbers(schema).children, "STORED AS AVRO"};
+  const std::string text = to_text(schema);
+  if (text != lower_case(text)) table.property_of = schema_property;
   if (table.columns != schema.children)
     table.remarks = {
         "Times are bigint microseconds since 1970, as Hive reads only Avro's milliseconds as times."};

@@ -226,10 +226,13 @@ std::unique_ptr<BlockEncoder> SequenceFormat::begin_file(const FileStart& file) 
 // Hive ignores keys, and would split a value at its delimiter.
 TableClause SequenceFormat::table(const Stream& input, const schema::Type& /*schema*/,
                                   Dialect /*dialect*/) const {
-  TableClause table{{{.kind = schema::Kind::string, .name = value_.name()}},
-                    "STORED AS SEQUENCEFILE",
-                    {"'serialization.last.column.takes.rest'='true'"}};
-  table.by_position = true;
+  // Some text has to stand for null, and by default that is \N, which a record may well be.
+  constexpr const char* whole_values =
+      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'\n"
+      "WITH SERDEPROPERTIES ('serialization.last.column.takes.rest'='true', "
+      "'serialization.null.format'='no record is null: 5f0c9a1e7b3d4826')\n"
+      "STORED AS SEQUENCEFILE";
+  TableClause table{.columns = {column_of({}, value_.name())}, .storage = whole_values, .by_position = true};
   if (is_json(input)) table.remarks.emplace_back("Each value is a JSON object, for get_json_object.");
   return table;
 }
