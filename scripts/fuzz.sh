@@ -19,5 +19,5 @@ for source in $(find src -name '*_fuzz.cc' | sort); do
   mkdir -p "$corpus"
   # Older sanitizer runtimes cannot cope with the wide address randomisation of newer kernels.
   FUZZ_SEEDS=$corpus setarch --addr-no-randomize "build/fuzz/bin/$target" -max_total_time="${1:-60}" -timeout=10 \
-    -artifact_prefix="build/fuzz/$target-" -verbosity=0 -print_final_stats=1 "$corpus"
+    -artifact_prefix="build/fuzz/$target-" -verbosity=0 -print_funcs=0 -print_final_stats=1 "$corpus"
 done

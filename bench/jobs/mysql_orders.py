@@ -18,7 +18,7 @@ from devtools.paths import ROOT
 from ..measure import RunError
 from ..testbed import Output, Testbed, java
 
-TRANSACTIONS_PER_MEGABYTE = 32  # Of the benchmark's size.
+TRANSACTIONS_PER_MEGABYTE = 20  # Of the benchmark's size.
 REHEARSAL_SHARE = 0.1
 # A larger heap would not make it faster, and would count against it.
 DEBEZIUM_JVM = ("-XX:+UseParallelGC", "-Xmx512m")

@@ -6,6 +6,7 @@ import struct
 import time
 import zlib
 
+import pymysql
 import pytest
 
 from support.binlog import IS_MARIADB, binlog_end, numbers, script, summary
@@ -217,6 +218,22 @@ def test_statements_of_another_database_are_passed_over(landing, db):
         db.query("INSERT INTO t VALUES (1, '')")
         assert other.name in landing.start("--drain").finish().stderr
     assert summary(landing.records()) == [("insert", "t", 1, "")]
+
+
+def test_an_incident_stops_the_run(landing, db):
+    """The server cannot undo this change, and has no room to log it."""
+    script(
+        db,
+        "CREATE TABLE plain (a TEXT) ENGINE = MyISAM",
+        "SET GLOBAL max_binlog_stmt_cache_size = 4096",
+    )
+    with pytest.raises(pymysql.OperationalError, match="max_binlog_stmt_cache_size"):
+        db.query(f"INSERT INTO plain SELECT REPEAT('x', 9000) FROM {numbers(20)}")
+    script(db, "SET GLOBAL max_binlog_stmt_cache_size = DEFAULT", "INSERT INTO t VALUES (1, '')")
+    assert "failed to log" in landing.refusal()
+    landing.seek("next")
+    assert summary(landing.drain()) == [("insert", "t", 1, "")]
+    assert landing.drain() == []
 
 
 def with_checksum(event):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.binlog import IS_MARIADB, Landing, binlog_end, script, summary
+from support.binlog import IS_MARIADB, Landing, binlog_end, numbers, script, summary
 from support.databases import MySqlDatabase
 from support.link import Link
 from support.replay import Workload, assert_replays
@@ -154,7 +154,7 @@ def follow(replica, primary):
     )
 
 
-def test_a_fail_over_to_a_replica(outfall, tmp_path, new_server):
+def test_a_fail_over_to_a_replica(outfall, tmp_path, new_server, disk_fault):
     primary = new_server()
     # Its files have other names, and its events other sizes.
     replica = new_server(
@@ -164,23 +164,37 @@ def test_a_fail_over_to_a_replica(outfall, tmp_path, new_server):
     for db in (first, second):
         script(db, "SET sql_log_bin = 0", "CREATE USER reader IDENTIFIED BY 'sesame'")
         script(db, "SET sql_log_bin = 0", "GRANT ALL ON *.* TO reader")
+
+    def has_caught_up(table):
+        if table not in first.tables():
+            first.query(f"CREATE TABLE {table} (id INT)")
+        return table in second.tables()
+
     workload = Workload(first, 3, 300)
     link = Link(primary.port)
     landing = Landing(outfall, tmp_path / "lake", f"mysql://reader:sesame@127.0.0.1:{link.port}")
     landing.spout["tables"] = ["outfall.*"]
     with link:
         landing.drain()
-        behind = Landing(outfall, landing.directory, replica.url)
-        assert "must catch up" in behind.refusal()
+        other = Landing(outfall, landing.directory, replica.url)
+        assert "must catch up" in other.refusal()
         follow(second, primary)
+
+        # A transaction that was begun on one server is finished on the other.
+        before = len(landing.lines())
+        first.query(f"INSERT INTO keyless SELECT n, 'wide', 0 FROM {numbers(20_000)}")
+        landing.crash_after_commits(disk_fault, 2)
+        assert 0 < len(landing.lines()) - before < 20_000
+        wait_until(lambda: has_caught_up("sooner"), "the replica to catch up")
+        other.drain()
+
         run = landing.start()
         for _ in range(60):
             workload.step()
         landing.wait_for(run, len(landing.lines()) + 1)
     for _ in range(60):
         workload.step()
-    script(first, "CREATE TABLE last (id INT)")
-    wait_until(lambda: "last" in second.tables(), "the replica to catch up")
+    wait_until(lambda: has_caught_up("last"), "the replica to catch up")
     primary.stop()
     script(second, "STOP REPLICA", "INSERT INTO last VALUES (1)")
 

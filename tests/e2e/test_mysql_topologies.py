@@ -95,6 +95,7 @@ def test_land_with_columns_as_fields(outfall, db, local_lake, common_server):
     command += ["--format", "{type: json, fields: [type, data.id, data.city, old.price]}"]
     outfall.run(*command)
     db.query("UPDATE t SET price = 2")
+    assert "set MYSQL_PWD" in outfall.status(local_lake)["spouts"][0]["lag_error"]
     outfall.env["MYSQL_PWD"] = common_server.password
     assert outfall.status(local_lake)["spouts"][0]["lag"]["records"] == 1
     outfall.run(*command)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "connectors/mysql/binlog/assembler.h"
 #include "connectors/mysql/server.h"
 #include "outfall/spout.h"
 
@@ -35,6 +36,10 @@ struct Bookmark {
   void move_to_end(Server& on);
   // Stops watching what those patterns leave out. What they add is watched once it has been listed.
   void narrow_to(const Patterns& patterns);
+  // A server that looks for our GTIDs sends again whatever has none, such as an incident.
+  [[nodiscard]] bool is_past(const Server& on, const Transaction& transaction, const Place& its_end) const {
+    return !transaction.gtid && server == on.identity() && place.reaches(its_end);
+  }
   // An Impasse unless that server's binlog goes on from here.
   void confirm(Server& on) const;
 };

@@ -63,10 +63,7 @@ void Feed::begin_transaction() {
     const auto begun = bookmark_.begun.find(transaction_->name());
     if (begun != bookmark_.begun.end()) changes_done_ = begun->second;
   }
-  // A server that looks for our GTIDs sends again whatever has none, such as an incident.
-  if (!transaction_->gtid && bookmark_.server == server_.identity() &&
-      !transaction_->start.reaches(bookmark_.place))
-    return end_transaction();
+  if (bookmark_.is_past(server_, *transaction_, binlog_.assembler().place())) return end_transaction();
   if (!transaction_->unseen_xid.empty()) binlog_.fetch_prepared_rows(*transaction_);
   changes_.start(*transaction_);
 }

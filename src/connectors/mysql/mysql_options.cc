@@ -8,10 +8,13 @@
 
 #include "base/server_url.h"
 #include "base/text.h"
+#include "outfall/error.h"
 #include "outfall/log.h"
 
 namespace outfall::mysql {
 namespace {
+
+constexpr std::string_view withheld = "***";
 
 Patterns parse_tables(const Setting& options, const std::string& database) {
   const Setting& setting = options["tables"];
@@ -30,7 +33,7 @@ Patterns parse_tables(const Setting& options, const std::string& database) {
 
 std::string without_password(std::string url) {
   const std::string_view password = password_in(std::string_view(url).substr(url.find("://") + 3));
-  if (!password.empty()) url.erase(password.data() - url.data() - 1, password.size() + 1);
+  if (!password.empty()) url.replace(password.data() - url.data(), password.size(), withheld);
   return url;
 }
 
@@ -66,7 +69,14 @@ MysqlOptions::MysqlOptions(const Setting& options)
       columns(options["columns"].texts()) {
   // As MySQL's own programs do. It lets `status` and `seek` work from a ledger, which has no password.
   const char* const password = std::getenv("MYSQL_PWD");
-  if (url.password.empty() && password != nullptr) log::hide(url.password = password);
+  if ((url.password.empty() || url.password == withheld) && password != nullptr) {
+    url.password = password;
+    log::hide(url.password);
+  }
+  // Failed logins may lock the account.
+  if (url.password == withheld)
+    throw Error(Error::Kind::usage,
+                "the ledger has no password for MySQL; set MYSQL_PWD, or name the topology file");
 }
 
 Patterns MysqlOptions::tables_on(const Catalog& server) const {

@@ -41,7 +41,7 @@ Lag binlog_lag(Server& server, const Bookmark& bookmark) {
   std::uint64_t all_bytes = 0;
   for (const auto until = Clock::now() + longest_count; !place.reaches(files.back());) {
     Transaction* const transaction = binlog.read();
-    if (transaction == nullptr || (!transaction->gtid && !transaction->start.reaches(bookmark.place)))
+    if (transaction == nullptr || bookmark.is_past(server, *transaction, binlog.assembler().place()))
       continue;
     if (all_bytes == 0) all_bytes = bytes_from(transaction->start, files);
     reader.start(*transaction);
@@ -65,7 +65,7 @@ void pass_one_transaction(Server& server, Bookmark& bookmark) {
   BinlogReader binlog(server, bookmark.place, bookmark.gtids, nothing, memory);
   while (!binlog.assembler().place().reaches(end)) {
     const Transaction* const transaction = binlog.read();
-    if (transaction == nullptr || (!transaction->gtid && !transaction->start.reaches(bookmark.place)))
+    if (transaction == nullptr || bookmark.is_past(server, *transaction, binlog.assembler().place()))
       continue;
     if (bookmark.gtids && transaction->gtid) bookmark.gtids->add(*transaction->gtid);
     return bookmark.move_to(server, binlog.assembler().place(), bookmark.gtids);

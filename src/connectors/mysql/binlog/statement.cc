@@ -89,7 +89,7 @@ class Tokens {
     std::size_t at = 1;
     for (; at < rest_.size(); ++at) {
       const bool has_more = at + 1 < rest_.size();
-      if (rest_[at] == quote && !(has_more && rest_[at + 1] == quote)) break;
+      if (rest_[at] == quote && (!has_more || rest_[at + 1] != quote)) break;
       if (has_more && (rest_[at] == quote || (rest_[at] == '\\' && backslash_escapes_ && quote != '`'))) ++at;
       text_ += rest_[at];
     }

@@ -37,6 +37,8 @@ ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgres
   if (!connection_) {
     connection_.emplace(server_.connect_again());
     connection_->query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    // If a sink holds us up, the server is to end the view.
+    connection_->query("SET SESSION wait_timeout = 60, net_write_timeout = 60");
   }
   const std::vector<Row> engines =
       server_.query("SELECT ENGINE FROM information_schema.TABLES WHERE " + server_.condition_for(name));
@@ -50,7 +52,7 @@ ChunkReader::Opening ChunkReader::open(const TableName& name, const TableProgres
     if (is_gone) opening = Opening::gone;
   }
   release_guard();
-  if (opening != Opening::done) connection_->query("ROLLBACK");
+  if (opening != Opening::done) close();
   if (opening == Opening::busy) needs_lock_ = false;
   return opening;
 }
