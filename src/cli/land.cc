@@ -71,7 +71,7 @@ Setting spout_for(const std::string& source, const Registry& registry) {
     }
   }
   fail(Error::Kind::usage,
-       "SOURCE: cannot read '{}'; expected a path, hdfs://HOST:PORT/PATH or kafka://HOST:PORT/TOPIC", source);
+       "SOURCE: cannot read '{}'; expected a path, or a URL such as hdfs://, ftp://, sftp://, mysql:// or kafka://HOST:PORT/TOPIC", source);
 }
 
 Exit land(const Arguments& arguments, Registry& registry) {
