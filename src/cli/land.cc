@@ -71,7 +71,9 @@ Setting spout_for(const std::string& source, const Registry& registry) {
     }
   }
   fail(Error::Kind::usage,
-       "SOURCE: cannot read '{}'; expected a path, or a URL such as hdfs://, ftp://, sftp://, mysql:// or kafka://HOST:PORT/TOPIC", source);
+       "SOURCE: cannot read '{}'; expected a path, or a URL such as hdfs://, ftp://, sftp://, mysql:// or "
+       "kafka://HOST:PORT/TOPIC",
+       source);
 }
 
 Exit land(const Arguments& arguments, Registry& registry) {
@@ -112,8 +114,9 @@ Command land_command(const Registry& registry) {
       .summary = "Land one source in one destination, with no topology file",
       .operands = {"SOURCE", "DEST"},
       .details =
-          "SOURCE is kafka://HOST:PORT/TOPIC, or a file or directory; DEST is a directory. Files and "
-          "directories are paths or hdfs://HOST:PORT/PATH. Files end when they are landed; Kafka runs until "
+          "SOURCE is kafka://HOST:PORT/TOPIC, mysql://USER@HOST/DATABASE, or a file or directory; DEST is a "
+          "directory. Those are paths or hdfs:// URLs, and a source may also be ftp://, ftps:// or sftp://. "
+          "Files end when they are landed; Kafka and MySQL run until "
           "SIGTERM or Ctrl-C, or use --drain. Running again lands only what is new: the ledger is in "
           "DEST/.outfall/land. A value shown below as {key: value} may be written key=value,key=value.",
       .flags = std::move(flags),

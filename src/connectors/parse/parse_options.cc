@@ -135,7 +135,6 @@ std::vector<Option> ParseOptions::declare() {
       {"registry", Shape::map, "",
        "For avro: the URL of a Confluent schema registry, or {url, user, password, ca, certificate, key}"},
       {"fields", Shape::list, "", "For json, avro or a header: the fields that your own bolts read"},
-      {.name = "user", .help = "Not needed: headers come from the spout"},
   };
 }
 
