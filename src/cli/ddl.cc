@@ -15,10 +15,7 @@
 namespace outfall::cli {
 namespace {
 
-const Option dialect_flag{
-    .name = "dialect",
-    .help =
-        "hive (the default), which a Spark with Hive support also takes; or spark, for Spark's own readers"};
+const Option dialect_flag{.name = "dialect", .help = "hive (the default) for Hive, or spark for Spark"};
 const Option sink_flag{.name = "sink", .help = "The one file sink to describe; by default all"};
 const Option table_flag{.name = "table",
                         .help = "NAME or DATABASE.NAME for the table; by default the sink's name"};

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/modules.h"
 
@@ -22,6 +24,11 @@ const ParquetModule& load_module() {
   return *loaded;
 }
 
+bool has_time(const schema::Type& type) {
+  return type.kind == schema::Kind::timestamp || type.kind == schema::Kind::datetime ||
+         std::ranges::any_of(type.children, has_time);
+}
+
 }  // namespace
 
 ParquetFormat::ParquetFormat() : module_(load_module()) {}
@@ -35,7 +42,10 @@ void ParquetFormat::check_codec(const Compression& compression, const Setting& p
 }
 
 TableClause ParquetFormat::table(const Stream& /*input*/, const schema::Type& schema, Dialect dialect) const {
-  return {schema.children, dialect == Dialect::spark ? "USING parquet" : "STORED AS PARQUET"};
+  if (dialect == Dialect::spark) return {schema.children, "USING parquet"};
+  TableClause clause{schema.children, "STORED AS PARQUET"};
+  if (has_time(schema)) clause.remarks = {"Hive reads these timestamps from version 4."};
+  return clause;
 }
 
 FileReaderType parquet_file_reader() {

@@ -177,9 +177,12 @@ class Conversion {
     std::size_t next = 0;
     for (auto entry : object) {
       json::field field = checked(std::move(entry));
-      // Keys mostly come in the same order.
-      Shape* known = next < shape.children.size() ? &shape.children[next] : nullptr;
-      if (known == nullptr || !is_key(field.key().raw(), *known)) {
+      // Keys mostly come in the same order, with a few left out.
+      Shape* known = nullptr;
+      for (std::size_t i = next; known == nullptr && i < std::min(next + 4, shape.children.size()); ++i) {
+        if (is_key(field.key().raw(), shape.children[i])) known = &shape.children[i];
+      }
+      if (known == nullptr) {
         if (checked(field.value().type()) == json::json_type::null) continue;
         known = field_of(shape, checked(field.unescaped_key()));
         if (known == nullptr) continue;

@@ -25,8 +25,7 @@ class Tables {
 // Holds one task's records to their tables' schemas.
 class TaskTables {
  public:
-  TaskTables(Tables& tables, const SinkOptions& options, BoltContext& context)
-      : tables_(tables), options_(options), context_(context) {}
+  TaskTables(Tables& tables, const SinkOptions& options, const RecordFormat& format, BoltContext& context);
 
   [[nodiscard]] schema::TableUse& of_partition(std::string_view partition);
   // As RowWriter's.
@@ -34,10 +33,7 @@ class TaskTables {
     return writer_.write(tuple, use, out);
   }
   // For a format that writes records in its own way. A Failure if the tuple does not fit.
-  void check(const Tuple& tuple, schema::TableUse& use) {
-    scratch_.resize(0);
-    writer_.write(tuple, use, scratch_);
-  }
+  void check(const Tuple& tuple, schema::TableUse& use);
 
  private:
   Tables& tables_;
@@ -46,6 +42,8 @@ class TaskTables {
   std::map<std::string, schema::TableUse, std::less<>> uses_;
   schema::RowWriter writer_;
   Buffer scratch_;
+  // The decimals that the format takes by name, each with the size from which a double may have rounded it.
+  std::vector<std::pair<Field, double>> decimals_;
 };
 
 }  // namespace outfall

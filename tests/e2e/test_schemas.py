@@ -218,6 +218,27 @@ def test_a_schema_checks_text_formats_too(outfall, local_lake, tmp_path):
     assert local_lake.records() == [b'{"id":1,"more":2}']
 
 
+def test_a_text_format_never_rounds_a_decimal(outfall, local_lake, tmp_path):
+    source = add_file(tmp_path / "in", ['{"d":1.25}', '{"d":1234567890123456789.12}'])
+    options = ["--format", "type=csv,fields=d", "--schema", "d:decimal(38,2)"]
+
+    outfall.run("land", source, local_lake, "--parse", "json", *options, expect=3)
+
+    assert local_lake.records() == [b"1.25\r"]
+    assert "in the `schema` of `parse` too" in reasons(local_lake)[0]
+
+
+def test_fields_beside_a_huge_number_keep_their_values(outfall, local_lake, tmp_path):
+    huge = 10**30 + 1
+    records = [{"a": -huge, "b": {"c": huge, "d": 2}, "s": f'"{huge}'}, f'{{"a":0{huge}}}']
+    format_ = "{type: delimited, delimiter: '|', fields: [a, b, b.c, b.d, s]}"
+
+    source = add_file(tmp_path / "in", records)
+    outfall.run("land", source, local_lake, "--parse", "json", "--format", format_, expect=3)
+
+    assert local_lake.records() == [f'-{huge}|{{"c": {huge}, "d": 2}}|{huge}|2|"{huge}'.encode()]
+
+
 def test_two_workers_widen_at_once(outfall, kafka, lake):
     topic, group, table, seen = kafka.topic(2), unique_name(), lake / "table", lake / "seen"
     spout = topic.spout(parse="json", group=group, properties={"heartbeat.interval.ms": 300})

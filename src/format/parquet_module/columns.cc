@@ -52,8 +52,8 @@ template <class T>
 
 int decimal_width(int precision) { return static_cast<int>(std::ceil((precision * std::log2(10) + 1) / 8)); }
 
-bool Column::seems_unique() const {
-  constexpr std::size_t least_sample = 500;
+double Column::variety() const {
+  constexpr std::size_t least_sample = 200;
   std::vector<std::uint64_t> hashes;
   if (kind == Kind::string || kind == Kind::binary || kind == Kind::json) {
     for (const Bytes& text : items_of<Bytes>(values)) hashes.push_back(hash64({text.data, text.size}));
@@ -64,7 +64,8 @@ bool Column::seems_unique() const {
       hashes.push_back(hash64(values.view().substr(at, size)));
   }
   std::ranges::sort(hashes);
-  return hashes.size() >= least_sample && std::ranges::unique(hashes).size() < hashes.size() / 16;
+  if (hashes.size() < least_sample) return 0;
+  return 1 - static_cast<double>(std::ranges::unique(hashes).size()) / static_cast<double>(hashes.size());
 }
 
 Columns::Columns(const schema::Type& schema) : schema_(schema), root_(make_node(schema, 0)) {}

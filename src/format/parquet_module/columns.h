@@ -26,8 +26,8 @@ struct Column {
   Buffer repetitions;  // The same, if it is repeated.
   Buffer values;       // Those that are not null: bool, a number, Bytes, or a decimal's bytes, highest first.
 
-  // Whether so few of its values come twice that a dictionary would only cost time and room.
-  [[nodiscard]] bool seems_unique() const;
+  // The share of its values that differ from all before them; zero if they are too few to tell.
+  [[nodiscard]] double variety() const;
 };
 
 template <class T>

@@ -21,6 +21,8 @@ using Physical = parquet::Type;
 
 // Of the rows that show which columns should have dictionaries.
 constexpr std::size_t sample_size = 1 << 20;
+// Past this, a dictionary would only cost time and room.
+constexpr double most_variety = 0.95;
 
 static_assert(sizeof(Bytes) == sizeof(parquet::ByteArray) &&
               offsetof(Bytes, data) == offsetof(parquet::ByteArray, ptr));
@@ -191,18 +193,21 @@ class Encoder final : public GroupEncoder {
 
     parquet::SchemaDescriptor described;
     described.Init(root);
-    std::int64_t dictionaries = described.num_columns();
+    std::int64_t large_dictionaries = 0;
     for (int i = 0; i < described.num_columns(); ++i) {
-      if (!columns_->all()[i].seems_unique()) continue;
-      builder.disable_dictionary(described.Column(i)->path());
-      --dictionaries;
+      const double variety = columns_->all()[i].variety();
+      if (variety > most_variety) {
+        builder.disable_dictionary(described.Column(i)->path());
+      } else if (variety > most_variety / 2) {
+        ++large_dictionaries;
+      }
     }
     // Each column has several buffers of a page, and its dictionary takes several times its stored size.
     const std::int64_t page =
-        std::clamp<std::int64_t>(memory_ / 16 / described.num_columns(), 8 << 10, 256 << 10);
+        std::clamp<std::int64_t>(memory_ / 12 / described.num_columns(), 8 << 10, 256 << 10);
     builder.data_pagesize(page)->max_rows_per_page(std::min<std::int64_t>(page / 4, 20'000));
     builder.dictionary_pagesize_limit(
-        std::clamp<std::int64_t>(memory_ / 6 / (dictionaries + 1), 16 << 10, 1 << 20));
+        std::clamp<std::int64_t>(memory_ / 4 / (large_dictionaries + 1), 16 << 10, 1 << 20));
     return builder.build();
   }
 
