@@ -78,7 +78,8 @@ def test_directories_without_keys_are_added_one_by_one(outfall, topology, tmp_pa
     outfall.run("run", path)
 
     assert ddl(outfall, path).endswith(
-        r"ALTER TABLE `my_lake` ADD IF NOT EXISTS PARTITION (`year`='2026', `city`='it\'s\073\044{x}') "
+        r"ALTER TABLE `my_lake` ADD IF NOT EXISTS "
+        r"PARTITION (`year`='2026', `city`='it\'s\073\044{x}') "
         rf"LOCATION 'file://{tmp_path}/lake/2026/it%27s\073\044%7Bx}}';"
     )
 

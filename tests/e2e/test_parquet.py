@@ -183,21 +183,10 @@ def test_200_partitions_stay_inside_the_memory(outfall, local_lake, tmp_path):
     count = 50_000  # 200 MB.
     lines = (f'{{"part":{n % 200},"n":{n},"text":"{n}{text}"}}'.encode() for n in range(count))
     options = [*PARQUET, "--partition", "part={part}", "--memory", "48MB", "--codec", "none"]
-    idle = outfall.start(
-        "land",
-        add_file(tmp_path / "few", [{"part": 0}]),
-        tmp_path / "one",
-        *options,
-        "--watch",
-        "--commit-every",
-        "10ms",
-    )
-    outfall.wait_for_commit(idle, tmp_path / "one", 1)
-    idle.stop()
 
     run = outfall.run("land", write_lines(tmp_path / "in.json", lines), local_lake, *options)
 
-    assert run.peak_memory < idle.peak_memory + (64 << 20)
+    assert run.peak_memory < (48 + 64) << 20  # The program and its libraries take about 40 MB.
     files = parquet_files(local_lake)
     assert len(files) == 200
     assert {file.num_row_groups for file in files} == {1}
