@@ -1,7 +1,7 @@
 """A highly available HDFS: two NameNodes that share their edits through a directory."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ class HighlyAvailableHdfs(Hdfs):
         second_port = self.port + 1 if "port" in options else free_port()
         self.namenodes = [self._namenode("nn1", self.port), self._namenode("nn2", second_port)]
         self.namenode = self.namenodes[0]
+        # Makes a NameNode "Active" or "Standby". Whoever has a JVM running can do it more cheaply.
+        self.transition: Callable[[Daemon, str], object] = self._transition_by_haadmin
 
     @property
     def daemons(self) -> Sequence[Daemon]:
@@ -36,9 +38,18 @@ class HighlyAvailableHdfs(Hdfs):
     def fail_over(self) -> None:
         """The active NameNode may be dead."""
         if self.namenode.pid:
-            run_step(self.command(TOOLS["haadmin"], "-transitionToStandby", self.namenode.name))
+            self.transition(self.namenode, "Standby")
         self._use(self.standby)
         self._await_namenode()
+
+    def start_standby(self) -> None:
+        """Returns once it could take over."""
+        self.standby.start()
+        self._is_active(self.standby)
+
+    def _transition_by_haadmin(self, namenode: Daemon, state: str) -> None:
+        force = ["--forceactive"] if state == "Active" else []
+        run_step(self.command(TOOLS["haadmin"], f"-transitionTo{state}", *force, namenode.name))
 
     def _use(self, namenode: Daemon) -> None:
         self.namenode, self.http_port = namenode, self._http_ports[namenode.name]
@@ -60,8 +71,7 @@ class HighlyAvailableHdfs(Hdfs):
         if self._is_active(self.standby):
             self._use(self.standby)
         if not self._is_active(self.namenode):
-            activate = ("-transitionToActive", "--forceactive", self.namenode.name)
-            run_step(self.command(TOOLS["haadmin"], *activate))
+            self.transition(self.namenode, "Active")
         super()._await_namenode()
 
     def _is_active(self, namenode: Daemon) -> bool:

@@ -105,11 +105,11 @@ class Topic:
         self.send(({"value": value, **fields} for value in values), producer)
         return values
 
-    def values(self) -> list[bytes | None]:
-        """What a consumer finds in the first partition."""
+    def values(self, partition: int = 0) -> list[bytes | None]:
+        """What a consumer finds in the partition."""
         options = {"group.id": unique_name(), "enable.auto.commit": False}
         consumer = Consumer({**self.broker.settings, **options, "enable.partition.eof": True})
-        consumer.assign([TopicPartition(self.name, 0, OFFSET_BEGINNING)])
+        consumer.assign([TopicPartition(self.name, partition, OFFSET_BEGINNING)])
         found = []
         while (message := consumer.poll(PATIENCE_SECONDS)) is not None and not message.error():
             found.append(message.value())

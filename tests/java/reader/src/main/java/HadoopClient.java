@@ -7,6 +7,8 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,6 +21,9 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.SafeModeAction;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.ha.HAServiceProtocol.RequestSource;
+import org.apache.hadoop.ha.HAServiceProtocol.StateChangeRequestInfo;
+import org.apache.hadoop.ha.protocolPB.HAServiceProtocolClientSideTranslatorPB;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.protocol.DatanodeID;
 import org.apache.hadoop.io.compress.CompressionCodec;
@@ -113,7 +118,21 @@ public final class HadoopClient {
       case "erasure-code" -> hdfs(files).setErasureCodingPolicy(path, request[2]);
       case "encrypt" -> hdfs(files).createEncryptionZone(path, request[2]);
       case "safe-mode" -> hdfs(files).setSafeMode(SafeModeAction.valueOf(request[2]));
+      case "become" -> become(path.toUri(), request[2], files.getConf());
       default -> throw new IllegalArgumentException("no operation " + request[0]);
+    }
+  }
+
+  private static void become(URI namenode, String state, Configuration configuration)
+      throws IOException {
+    var address = new InetSocketAddress(namenode.getHost(), namenode.getPort());
+    var reason = new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
+    try (var service = new HAServiceProtocolClientSideTranslatorPB(address, configuration)) {
+      if (state.equals("Active")) {
+        service.transitionToActive(reason);
+      } else {
+        service.transitionToStandby(reason);
+      }
     }
   }
 
