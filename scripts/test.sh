@@ -4,7 +4,7 @@ set -euo pipefail
 source scripts/install.sh
 
 need_test_libraries
-need_packages bzip2 curl lz4 lzop zstd
+need_packages bzip2 curl lz4 lzop strace zstd
 need_servers hdfs-secure
 need_python test
 scripts/build.sh all -DOUTFALL_TESTS=ON

@@ -1,13 +1,14 @@
 """Two NameNodes and three DataNodes, of which any may fail while a file is open."""
 
 import json
+import math
 import re
 import signal
 from contextlib import closing
 
 import pytest
 
-from devtools.hdfs import write_site
+from devtools.hdfs import DATANODE, Hdfs, write_site
 from devtools.hdfs_ha import HighlyAvailableHdfs
 from support.hadoop import HadoopClient
 from support.lake import Lake
@@ -127,6 +128,77 @@ def test_a_spare_datanode_takes_the_place_of_one_that_died(outfall, topic, clust
     second.stop(signal.SIGKILL)
     landing.go_on()
     landing.finish_in_one_file()
+
+
+def test_the_writer_and_a_datanode_die_together(outfall, topic, cluster, lake, tmp_path):
+    landing = Landing(outfall, topic, lake, tmp_path / "state")
+    lost = holders(cluster, lake)[0]
+    landing.send()
+    lost.send(signal.SIGKILL)
+    landing.run.kill()
+    lost.stop(signal.SIGKILL)
+
+    # The NameNode still takes it for alive, and may ask it to recover the block.
+    outfall.run("land", topic, lake, "--state", landing.state, "--drain")
+    lake.assert_landed(landing.records)
+    outfall.run("verify", landing.state)
+
+
+def test_replication_3_with_one_datanode(outfall, hadoop, tmp_path):
+    records = log_lines(1000)
+    source = write_lines(tmp_path / "a.log", records)
+    with Hdfs(tmp_path / "hdfs", settings={"dfs.replication": "3"}) as hdfs:
+        lake = Lake(hadoop, f"{hdfs.url}/logs/access")
+        run = outfall.run("land", source, lake, "--rotate", "records=250", env=hdfs.environment)
+
+        assert run.stderr.count("warning") == run.stderr.count("fewer usable DataNodes") == 1
+        assert [len(lake.read(name)) for name in lake.files()] == [250] * 4
+        lake.assert_landed(records)
+
+
+class TracedHdfs(Hdfs):
+    """Records the writes and syncs of its DataNodes."""
+
+    def command(self, main_class, *arguments):
+        strace = ["strace", "--seccomp-bpf", "-ff", "-ttt", "-T", "-y", "-s0"]
+        strace += ["-e", "trace=write,pwrite64,fsync,fdatasync", "-o", f"{self.directory}/trace"]
+        return [
+            *(strace if main_class == DATANODE else []),
+            *super().command(main_class, *arguments),
+        ]
+
+    def last_calls(self, until):
+        """For each replica's data and checksums, the last call that had ended by that time."""
+        line = re.compile(r"^(\S+) (\w+)\(\d+<(\S+/blk_\S+)>.* = \d+ <(\S+)>$", re.MULTILINE)
+        calls = sorted(
+            (float(start) + float(duration), path, name)
+            for trace in self.directory.glob("trace.*")
+            for start, name, path, duration in line.findall(trace.read_text())
+        )
+        return {path: name for end, path, name in calls if end <= until}
+
+
+def test_each_block_is_synced_before_its_commit(outfall, topic, hadoop, tmp_path):
+    def assert_synced(hdfs, state, blocks):
+        entry = json.loads(max((state / "ledger").iterdir()).read_text())
+        calls = hdfs.last_calls(until=(entry["time_ms"] + 1) / 1000)  # When it was still unplaced.
+        assert set(calls.values()) <= {"fsync", "fdatasync"}
+        assert len(calls) == blocks * 2 * len(hdfs.datanodes)
+
+    def count_blocks(lake):
+        return sum(math.ceil(size / 2**19) for size in lake.sizes().values())
+
+    with TracedHdfs(tmp_path / "hdfs", datanodes=2, settings={"dfs.blocksize": "512k"}) as hdfs:
+        outfall.env.update(hdfs.environment)
+        closed, still_open = (Lake(hadoop, f"{hdfs.url}/logs/{name}") for name in ("a", "b"))
+        source = write_lines(tmp_path / "a.log", log_lines(20_000))
+        outfall.run("land", source, closed, "--state", tmp_path / "a")
+        assert count_blocks(closed) > 1
+        assert_synced(hdfs, tmp_path / "a", count_blocks(closed))
+
+        Landing(outfall, topic, still_open, tmp_path / "b")
+        staged = count_blocks(still_open / ".outfall-staging")
+        assert_synced(hdfs, tmp_path / "b", count_blocks(closed) + staged)
 
 
 def test_safe_mode_is_waited_out_at_the_start(outfall, cluster, lake, tmp_path):

@@ -88,8 +88,8 @@ def soak(arguments: argparse.Namespace) -> Report:
         finally:
             report.save(directory.with_suffix(".json"))
     if not report.problems:
-        for server in (rig.hdfs, rig.kafka):
-            shutil.rmtree(server.directory)
+        for data in [*rig.hdfs.directory.glob("*/"), *rig.kafka.directory.glob("*/")]:
+            shutil.rmtree(data)
     return report
 
 

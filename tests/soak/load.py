@@ -5,7 +5,7 @@ import random
 import threading
 import time
 
-from confluent_kafka import KafkaException
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from support.topics import Topic
 
@@ -17,11 +17,12 @@ class Load:
     """Each record is unique. While the broker is away, they wait in the producer."""
 
     def __init__(self, topic: Topic, group: str, seed: int) -> None:
-        self._topic, self._group = topic, group
+        self._topic = topic
         self._random = random.Random(seed)
-        self._producer = topic.broker.producer(
-            {"message.timeout.ms": 0, "reconnect.backoff.max.ms": 200, "log_level": 0}
-        )
+        eager = {"reconnect.backoff.max.ms": 200, "retry.backoff.max.ms": 200, "log_level": 0}
+        self._producer = topic.broker.producer({**eager, "message.timeout.ms": 0})
+        # It never joins. The admin client would crash while the group has no coordinator.
+        self._observer = Consumer({**topic.broker.settings, **eager, "group.id": group})
         self._sent = 0  # To each partition.
         self._ending = threading.Event()
         self._thread = threading.Thread(target=self._produce, daemon=True)
@@ -43,11 +44,11 @@ class Load:
 
     def _committed(self) -> int:
         """In the partition that is furthest behind. A worker stores offsets after its commit."""
+        partitions = [TopicPartition(self._topic.name, n) for n in range(self._topic.partitions)]
         try:
-            offsets = self._topic.broker.group_offsets(self._group)
+            return min(stored.offset for stored in self._observer.committed(partitions, timeout=1))
         except KafkaException:
             return 0
-        return min(offsets.get(partition, 0) for partition in range(self._topic.partitions))
 
     def _produce(self) -> None:
         while not self._ending.wait(TICK_SECONDS):
