@@ -18,7 +18,7 @@ from .load import Load
 from .workers import Worker
 
 GROUP = "soak"
-SINKS = {
+SINKS: dict[str, dict[str, object]] = {
     "rotating": {"rotate": {"every": "2s"}, "codec": "gzip"},
     "open": {"rotate": {"every": "1m"}},
 }
