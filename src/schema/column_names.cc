@@ -24,7 +24,7 @@ std::u32string folded(std::string_view name) {
     if (is_continuation(c) && !letters.empty()) {
       letters.back() = letters.back() << 6 | (byte & 0x3F);
     } else {
-      letters += byte & (0xFF >> std::countl_one(byte));
+      letters += static_cast<char32_t>(byte & (0xFF >> std::countl_one(byte)));
     }
   }
   for (char32_t& letter : letters) letter = towlower_l(letter, unicode);

@@ -26,7 +26,7 @@ constexpr std::size_t most_declared_types = 1000;
 
 // Unless it is inlined, the result goes through memory in parts and is slow to load as a whole.
 template <class T>
-[[gnu::always_inline]] inline T checked(simdjson::simdjson_result<T>&& result) {
+[[gnu::always_inline]] inline T checked(simdjson::simdjson_result<T> result) {
   if (result.error() != simdjson::SUCCESS) [[unlikely]] {
     refuse_json(result.error());
   }
@@ -217,7 +217,7 @@ class Conversion {
     write_counted(shape, [&] {
       std::uint32_t count = 0;
       for (auto item : list) {
-        json::value value = checked(std::move(item));
+        json::value value = checked(item);
         write_value(value, shape.children[0], depth);
         ++count;
       }
