@@ -44,7 +44,7 @@ VALUES: dict[str, list[Any]] = {
         {"a": None, "b": None},
     ],
     "list<struct<price:decimal(9,2),tags:map<string,list<string>>>>": [
-        [{"price": Decimal("1.50"), "tags": {"k": ["v", None]}}, None],
+        [{"price": Decimal("1.25"), "tags": {"k": ["v", None]}}, None],
     ],
 }
 # Hive 2 has the Julian calendar before 1582.

@@ -14,9 +14,9 @@ class Table:
 
     def __init__(self, spark: Spark, outfall: Outfall, topology: Path, dialect: str) -> None:
         self._spark = spark
-        self._name = f"t_{uuid.uuid4().hex}"
+        self.name = f"t_{uuid.uuid4().hex}"
         self.ddl = outfall.run(
-            "ddl", topology, "--dialect", dialect, "--table", self._name
+            "ddl", topology, "--dialect", dialect, "--table", self.name
         ).stdout.decode()
         self.refresh()
 
@@ -24,8 +24,8 @@ class Table:
         """Runs the statements, which find new partitions, and forgets the files seen so far."""
         *statements, rest = self.ddl.split(";\n")
         assert all(line.startswith("--") for line in rest.splitlines() if line)
-        for statement in (*statements, f"REFRESH TABLE {self._name}"):
+        for statement in (*statements, f"REFRESH TABLE {self.name}"):
             self._spark.sql(statement)
 
     def select(self, columns: str = "*", clauses: str = "") -> list[dict[str, Any]]:
-        return self._spark.sql(f"SELECT {columns} FROM {self._name} {clauses}")
+        return self._spark.sql(f"SELECT {columns} FROM {self.name} {clauses}")

@@ -26,12 +26,12 @@ def dialect(request):
 def land(spark, outfall, hdfs_lake, tmp_path, dialect):
     """Lands rows as JSON, or bytes as raw records, and returns their table."""
 
-    def land(records, **options):
+    def land(records, parse="json", **options):
         raw = isinstance(records[0], bytes)
         source = tmp_path / "source"
         lines = records if raw else [as_json(row).encode() for row in records]
         write_lines(source / f"{uuid.uuid4()}.log", lines)
-        spout = {"type": "files", "url": source} | ({} if raw else {"parse": "json"})
+        spout = {"type": "files", "url": source} | ({} if raw else {"parse": parse})
         sink = {"type": "files", "input": "source", "url": hdfs_lake, **options}
         topology = outfall.topology(spouts={"source": spout}, bolts={"lake": sink})
         outfall.run("run", topology, "--drain")
@@ -126,8 +126,11 @@ def test_every_type_in_json(land):
 def test_every_type_in_cells(land, format):
     schema, rows = typed(VALUES)
     nested = [column for column, name in schema.items() if "<" in name]
+    # Else a long one would be read as a double, and so rejected.
+    decimals = {column: name for column, name in schema.items() if name.startswith("decimal")}
+    parse = {"type": "json", "schema": decimals}
 
-    table = land(rows, format={"type": format, "fields": list(schema)}, schema=schema)
+    table = land(rows, parse, format={"type": format, "fields": list(schema)}, schema=schema)
 
     assert_holds(table, changed(changed(rows, [*TIMES, "a_binary"], as_text), nested, as_json))
 
@@ -165,6 +168,19 @@ def test_odd_names(land, format, index):
 
     inner = {"a b" if format == "json" else "a_b": 1, "From": 2}
     assert_holds(table, [{"n": 0, **{n[index]: n[0] for n in ODD_NAMES}, "inner": inner}])
+
+
+@pytest.mark.parametrize("dialect", ["hive"])
+@pytest.mark.parametrize("format", [*SELF_DESCRIBING, "json"])
+def test_capitals_in_fields_survive_the_lower_case_of_hive(land, spark, format):
+    table = land([{"userId": 1, "Place": {"zipCode": "0150"}}], format=format)
+
+    # Spark keeps the case of columns' names, and Hive's own catalogue does not.
+    spark.sql(f"DROP TABLE {table.name}")
+    table.ddl = re.sub("`[^`]*`", lambda name: name[0].lower(), table.ddl)
+    table.refresh()
+
+    assert table.select("userid AS a, place.zipcode AS b") == [{"a": 1, "b": "0150"}], table.ddl
 
 
 @pytest.mark.parametrize("format", SELF_DESCRIBING)
