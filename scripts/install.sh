@@ -89,6 +89,16 @@ need_java() {
   need_packages "${packages[@]}"
 }
 
+# need_conda NAME PACKAGE installs a program that Debian lacks under build/NAME, from conda-forge.
+need_conda() {
+  [[ -d build/$1/bin ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "./dev: $2 comes from conda-forge, through micromamba, which is not on PATH; install it first" >&2
+    exit 1
+  fi
+  micromamba create --yes --quiet --prefix "$PWD/build/$1" --override-channels --channel conda-forge "$2" >&2
+}
+
 need_system_python() {
   command -v python3 >/dev/null || need_packages python3
 }

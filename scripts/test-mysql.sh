@@ -3,14 +3,7 @@
 set -euo pipefail
 source scripts/install.sh
 
-if [[ ! -x build/mysql/bin/mysqld ]]; then
-  if ! command -v micromamba >/dev/null; then
-    echo "./dev: MySQL comes from conda-forge, through micromamba, which is not on PATH; install it first" >&2
-    exit 1
-  fi
-  micromamba create --yes --quiet --prefix "$PWD/build/mysql" --override-channels --channel conda-forge \
-    "mysql-server=${MYSQL_VERSION:-8.4}" >&2
-fi
+need_conda mysql "mysql-server=${MYSQL_VERSION:-8.4}"
 need_servers mariadb # For its client.
 need_python test
 scripts/build.sh outfall_program

@@ -92,7 +92,7 @@ class Hdfs(Server):
             self._configure()
         if not (self.directory / "keys.jceks").exists():
             self._format()
-            run_step(self.command(KEY_SHELL, "create", ENCRYPTION_KEY))
+            self._create_key()
         # One that an earlier command started has another port than this object has picked.
         starting = [datanode for datanode in self.datanodes if not datanode.pid]
         for daemon in self.daemons:
@@ -101,7 +101,7 @@ class Hdfs(Server):
         for datanode in starting:
             datanode.start()
             datanode.wait_until(partial(self._hears_from, datanode))
-        self._put("/", op="ENABLEECPOLICY", ecpolicy=ERASURE_POLICY)
+        self._enable_erasure_coding()
         self._put("/tmp", op="MKDIRS")
         self._put("/tmp", op="SETPERMISSION", permission="1777")
         self._put("/logs", op="MKDIRS")
@@ -109,6 +109,12 @@ class Hdfs(Server):
 
     def _format(self) -> None:
         run_step(self.command(NAMENODE, "-format", "-force"))
+
+    def _create_key(self) -> None:
+        run_step(self.command(KEY_SHELL, "create", ENCRYPTION_KEY))
+
+    def _enable_erasure_coding(self) -> None:
+        self._put("/", op="ENABLEECPOLICY", ecpolicy=ERASURE_POLICY)
 
     def _await_namenode(self) -> None:
         self.namenode.wait_until(lambda: self._info()["Safemode"] == "")

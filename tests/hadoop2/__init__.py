@@ -1,0 +1,1 @@
+"""The round trip through an HDFS of Hadoop 2: ./dev test-hadoop2."""
