@@ -54,9 +54,12 @@ class Kafka(Server):
         if not (self._storage / "meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             options = [f"--cluster-id={cluster_id}", f"--config={self._properties}"]
-            run_step(self._command("kafka.tools.StorageTool", "format", *options))
+            self._format(*options)
         self.broker.launch()
         self.broker.wait_until(self._answers)
+
+    def _format(self, *options: str) -> None:
+        run_step(self._command("kafka.tools.StorageTool", "format", *options))
 
     def _command(self, main_class: str, *arguments: str) -> list[str]:
         return [
@@ -65,8 +68,13 @@ class Kafka(Server):
         ]
 
     def _configure(self) -> None:
+        properties = {**self._server_properties(), **self._settings}
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self._properties.write_text("".join(f"{k}={v}\n" for k, v in properties.items()))
+
+    def _server_properties(self) -> dict[str, str]:
         controller = f"127.0.0.1:{free_port()}"
-        properties = {
+        return {
             "node.id": "1",
             "process.roles": "broker,controller",
             "listeners": f"PLAINTEXT://127.0.0.1:{self.port},CONTROLLER://{controller}",
@@ -86,10 +94,7 @@ class Kafka(Server):
             "transaction.state.log.num.partitions": "1",
             "transaction.state.log.replication.factor": "1",
             "transaction.state.log.min.isr": "1",
-            **self._settings,
         }
-        self.directory.mkdir(parents=True, exist_ok=True)
-        self._properties.write_text("".join(f"{k}={v}\n" for k, v in properties.items()))
 
     def _answers(self) -> bool:
         api_versions = struct.pack(">ihhih", 10, 18, 0, 0, -1)

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/fail.h"
-#include "base/text.h"
 #include "outfall/log.h"
 
 namespace outfall::kafka {
@@ -13,14 +12,18 @@ namespace {
 using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using Message = std::array<char, 512>;
 
-// Older releases fail SCRAM and Kerberos logins to Kafka 4.
-constexpr int first_version_with_sound_sasl = 0x020b0000;
-
 std::string set_property(rd_kafka_conf_t* conf, const std::string& name, const std::string& value) {
   Message fault{};
   const bool taken =
       rd_kafka_conf_set(conf, name.c_str(), value.c_str(), fault.data(), fault.size()) == RD_KAFKA_CONF_OK;
   return taken ? "" : fault.data();
+}
+
+std::string get_property(const rd_kafka_conf_t* conf, const char* name) {
+  Message value{};
+  std::size_t size = value.size();
+  rd_kafka_conf_get(conf, name, value.data(), &size);
+  return value.data();
 }
 
 bool may_pass(rd_kafka_resp_err_t error) {
@@ -52,15 +55,38 @@ void log_debug(const rd_kafka_t* /*handle*/, int /*level*/, const char* facility
   log::info(fmt::format("librdkafka {}: {}", facility, line));
 }
 
-rd_kafka_resp_err_t watch_metadata_requests(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* asked,
-                                            char* /*fault*/, std::size_t /*fault_size*/) {
-  const auto on_request = [](rd_kafka_t*, int, const char*, std::int32_t, std::int16_t api, std::int16_t,
-                             std::int32_t, std::size_t, void* flag) {
-    constexpr std::int16_t metadata_api = 3;
-    if (api == metadata_api) *static_cast<std::atomic<bool>*>(flag) = true;
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
-  };
-  return rd_kafka_interceptor_add_on_request_sent(handle, "outfall", on_request, asked);
+bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+bool is_hang_up(std::string_view reason) {
+  return std::ranges::any_of(
+      std::array{"Disconnected", "Connection reset", "Broken pipe", "transport failure"},
+      [&](const char* words) { return has(reason, words); });
+}
+
+// A broker that stops in mid-handshake has refused nothing, and a KDC or a ticket may come back.
+bool is_refusal(rd_kafka_resp_err_t error, std::string_view reason) {
+  return (error == RD_KAFKA_RESP_ERR__AUTHENTICATION || error == RD_KAFKA_RESP_ERR__SSL) &&
+         !is_hang_up(reason) && !has(reason, "GSSAPI Error");
+}
+
+// Kafka 4 takes an old librdkafka's SCRAM nonce for a wrong password, and 4.0.0 hides its GSSAPI from one.
+std::string version_advice(std::string_view mechanism, std::string_view reason) {
+  constexpr int sound_scram = 0x020601ff;
+  constexpr int sound_gssapi = 0x020b00ff;
+  if (mechanism.starts_with("SCRAM") && rd_kafka_version() < sound_scram &&
+      has(reason, "invalid credentials")) {
+    return fmt::format(
+        "; if the password is right, librdkafka {} is too old for this broker: SCRAM with Kafka 4 needs "
+        "2.6.1 or later, so install that or put its folder in LD_LIBRARY_PATH",
+        rd_kafka_version_str());
+  }
+  if (rd_kafka_version() < sound_gssapi && has(reason, "GSSAPI authentication not supported")) {
+    return fmt::format(
+        "; librdkafka {} is too old for Kerberos with Kafka 4.0.0: install 2.11 or later, or upgrade the "
+        "broker to 4.0.1",
+        rd_kafka_version_str());
+  }
+  return "";
 }
 
 }  // namespace
@@ -83,16 +109,6 @@ std::string check_property(const std::string& name, const std::string& value) {
   return set_property(Conf(rd_kafka_conf_new()).get(), name, value);
 }
 
-void warn_of_weak_logins(const KafkaOptions& options) {
-  const auto protocol = options.properties.find("security.protocol");
-  if (protocol != options.properties.end() && lower_case(protocol->second).starts_with("sasl") &&
-      rd_kafka_version() < first_version_with_sound_sasl) {
-    log::warn_once(
-        fmt::format("librdkafka {} may fail a SCRAM or Kerberos login to Kafka 4; 2.11 or later does not",
-                    rd_kafka_version_str()));
-  }
-}
-
 Client::Client(const KafkaOptions& options, const Properties& defaults, Callbacks callbacks)
     : options_(options), callbacks_(std::move(callbacks)) {
   Properties properties = options.properties;
@@ -111,6 +127,7 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
     if (const std::string fault = set_property(conf.get(), name, value); !fault.empty())
       throw Error(Error::Kind::usage, fault);
   }
+  set_up_login(conf.get());
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), properties.contains("debug") ? log_debug : nullptr);
   rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int error, const char* reason, void* self) {
@@ -129,7 +146,21 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
       static_cast<Client*>(self)->callbacks_.delivered(*message);
     });
   }
-  rd_kafka_conf_interceptor_add_on_new(conf.get(), "outfall", watch_metadata_requests, &metadata_asked_);
+  const auto watch = [](rd_kafka_t* handle, const rd_kafka_conf_t*, void* client, char*, std::size_t) {
+    const auto on_request = [](rd_kafka_t*, int, const char*, std::int32_t, std::int16_t api, std::int16_t,
+                               std::int32_t, std::size_t, void* self) {
+      static_cast<Client*>(self)->note_request(api);
+      return RD_KAFKA_RESP_ERR_NO_ERROR;
+    };
+    const auto on_state = [](rd_kafka_t*, std::int32_t, const char*, const char*, int, const char* state,
+                             void* self) {
+      if (has(state, "HANDSHAKE")) static_cast<Client*>(self)->shook_hands_ = true;
+      return RD_KAFKA_RESP_ERR_NO_ERROR;
+    };
+    rd_kafka_interceptor_add_on_broker_state_change(handle, "outfall", on_state, client);
+    return rd_kafka_interceptor_add_on_request_sent(handle, "outfall", on_request, client);
+  };
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "outfall", watch, this);
   Message fault{};
   handle_ = rd_kafka_new(callbacks_.delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(),
                          fault.data(), fault.size());
@@ -140,12 +171,42 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
 // Closing would wait for a coordinator that may be down. A group member has left by now if it could.
 Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
 
+void Client::set_up_login(rd_kafka_conf_t* conf) {
+  const std::string protocol = get_property(conf, "security.protocol");
+  for (const auto& [name, value] : options_.properties) {
+    if ((name.starts_with("sasl.") && !has(protocol, "sasl")) ||
+        (name.starts_with("ssl.") && !has(protocol, "ssl")))
+      log::warn_once(fmt::format("Kafka's {} has no effect while security.protocol is {}", name, protocol));
+  }
+  if (has(protocol, "sasl")) mechanism_ = get_property(conf, "sasl.mechanisms");
+  if (mechanism_ != "GSSAPI" || options_.properties.contains("sasl.kerberos.kinit.cmd")) return;
+  const auto given = [&](const char* name) {
+    return options_.properties.contains(name) ? options_.properties.at(name) : "";
+  };
+  kerberos_.emplace(given("sasl.kerberos.principal"), given("sasl.kerberos.keytab"));
+  set_property(conf, "sasl.kerberos.min.time.before.relogin", "0");  // Never run kinit.
+}
+
+void Client::note_request(std::int16_t api) {
+  constexpr std::int16_t metadata_api = 3;
+  constexpr std::int16_t sasl_handshake_api = 17;
+  if (api == metadata_api) metadata_asked_ = true;
+  if (!kerberos_) return;
+  kerberos_->renew();
+  if (api == sasl_handshake_api) kerberos_->prepare_thread();
+}
+
 void Client::note_error(rd_kafka_resp_err_t error, const char* reason) {
+  // That a host's other address is closed says less than a login that failed at this one.
+  const bool login_failed = refused_ || (dropped_ && !answered_);
   if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
     all_down_ = true;
-  } else {
-    last_reason_ = reason;
-    refused_ = error == RD_KAFKA_RESP_ERR__AUTHENTICATION || error == RD_KAFKA_RESP_ERR__SSL;
+  } else if (!login_failed || !has(reason, "Connect to ")) {
+    last_reason_ = reason + version_advice(mechanism_, reason);
+    if (!answered_ && is_hang_up(reason))
+      last_reason_ += "; check security.protocol, and any client certificate";
+    refused_ = is_refusal(error, reason);
+    dropped_ = !has(reason, "Connect to ");
   }
   if (callbacks_.error) callbacks_.error(error, reason);
 }
@@ -168,12 +229,14 @@ Client::Metadata Client::metadata(const std::string* topic) {
     const rd_kafka_resp_err_t result =
         rd_kafka_metadata(handle_, topic == nullptr ? 1 : 0, only.get(), &found, wait_ms);
     if (result == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      all_down_ = false;
+      answered_ = true;
+      all_down_ = refused_ = dropped_ = shook_hands_ = false;
       return Metadata(found);
     }
     // A group member's events are for its own loop.
     if (!callbacks_.rebalance) rd_kafka_poll(handle_, 0);
-    const bool hopeless = refused_ || all_down_ || callbacks_.rebalance;
+    const bool logging_in = shook_hands_ && !dropped_;
+    const bool hopeless = refused_ || (all_down_ && !logging_in) || callbacks_.rebalance;
     if (!may_pass(result) || (hopeless && wait_ms >= patience_when_down_ms) ||
         2 * wait_ms > request_timeout_ms) {
       check(result, "reach");

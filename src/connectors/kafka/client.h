@@ -9,6 +9,7 @@
 #include <span>
 
 #include "connectors/kafka/kafka_options.h"
+#include "connectors/kafka/kerberos_login.h"
 
 namespace outfall::kafka {
 
@@ -41,8 +42,6 @@ class PartitionList {
 
 // Why librdkafka refuses a property; empty if it takes it.
 [[nodiscard]] std::string check_property(const std::string& name, const std::string& value);
-
-void warn_of_weak_logins(const KafkaOptions& options);
 
 // One librdkafka handle, used by one thread. Its callbacks run only within its calls.
 class Client {
@@ -79,15 +78,23 @@ class Client {
 
  private:
   void note_error(rd_kafka_resp_err_t error, const char* reason);
+  // Runs on librdkafka's thread for that broker.
+  void note_request(std::int16_t api);
+  void set_up_login(rd_kafka_conf_t* conf);
 
   const KafkaOptions& options_;
   Callbacks callbacks_;
+  std::string mechanism_;  // Empty without SASL.
+  std::optional<KerberosLogin> kerberos_;
   rd_kafka_t* handle_ = nullptr;
   std::string cluster_id_;
   std::string last_reason_;
   std::atomic<bool> metadata_asked_ = false;
+  std::atomic<bool> shook_hands_ = false;  // TLS or SASL has begun, which may take a while.
+  bool answered_ = false;
   bool all_down_ = false;
   bool refused_ = false;
+  bool dropped_ = false;  // Whether `last_reason_` came after a connection was made.
 };
 
 }  // namespace outfall::kafka

@@ -26,7 +26,6 @@ class KafkaSource final : public Source {
   [[nodiscard]] std::unique_ptr<Spout> make_task() override { return std::make_unique<KafkaSpout>(options_); }
 
   void check() override {
-    warn_of_weak_logins(options_);
     if (Client(options_, {}).partitions().empty()) log::warn_once("no topic matches `pattern` yet");
   }
 

@@ -47,7 +47,6 @@ bool KafkaTarget::check_marker_topic() {
 }
 
 void KafkaTarget::check() {
-  warn_of_weak_logins(options_.cluster);
   guard([&] {
     TopicAdmin& admin = connections().admin;
     if (!check_marker_topic()) admin.try_creating(new_marker_topic(options_.marker_topic, admin));
