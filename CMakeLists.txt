@@ -40,6 +40,9 @@ foreach(part base api components store redis ledger engine schema format codec m
 endforeach()
 
 include(cmake/Install.cmake)
+if(OUTFALL_FUZZ)
+  include(cmake/Fuzz.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(examples)
