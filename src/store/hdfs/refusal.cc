@@ -53,6 +53,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"ReplicaNotFoundException", "", unavailable, no_replica},
     {"UnknownCryptoProtocolVersionException", "", failed, other,
      "it is in an encryption zone, and Outfall does not encrypt; use a directory outside the zone"},
+    {"RpcNoSuchMethodException", " truncate ", failed, other,
+     "this HDFS cannot truncate a file; Outfall needs Hadoop 2.7 or later"},
     {"RpcNoSuchProtocolException", "", failed, other, "that port is not the NameNode's RPC port"},
 });
 
