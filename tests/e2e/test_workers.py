@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from confluent_kafka import Consumer
 
 from support.records import log_lines, write_lines
 from support.topics import unique_name
@@ -104,6 +105,27 @@ def test_a_paused_worker_wakes_and_duplicates_nothing(crew):
     other.stop()
 
     crew.drain_and_check()
+
+
+def test_a_worker_that_loses_its_seat_joins_again(outfall, kafka, local_lake):
+    crew = Crew(outfall, kafka, local_lake)
+    run = crew.start("--commit-every", "100ms")
+    crew.wait_for_members(run, 1)
+
+    def seated():
+        return kafka.admin.describe_consumer_groups([crew.group])[crew.group].result().members
+
+    (member,) = seated()
+    seat = {"group.id": crew.group, "group.instance.id": member.group_instance_id}
+    rival = Consumer({**kafka.settings, **seat, "enable.auto.commit": False})
+    rival.subscribe([crew.topic.name])
+    run.wait_for_log("joining again")
+    rival.close()
+    crew.send()
+    landed = len(crew.records)
+    run.wait_for(lambda: sum(kafka.group_offsets(crew.group).values()) == landed, "its offsets")
+    run.stop()
+    local_lake.assert_landed(crew.records)
 
 
 def test_workers_in_different_groups_still_land_each_record_once(outfall, kafka, lake):

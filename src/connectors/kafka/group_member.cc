@@ -107,6 +107,9 @@ void GroupMember::poll() {
   send_offsets();
   const Owned<rd_kafka_message_t, rd_kafka_message_destroy> event(
       rd_kafka_consumer_poll(client_.handle(), 500));
+  // Also with no rival: after a session's time-out, librdkafka may send offsets without its member id.
+  if (rd_kafka_fatal_error(client_.handle(), nullptr, 0) == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID)
+    fail(Error::Kind::superseded, "the seat in the consumer group is lost");
   if (!event || !subscribed_) return;
   // The rest pass, or concern a topic, which the spout sees for itself.
   if (event->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED || event->err == RD_KAFKA_RESP_ERR__FATAL ||

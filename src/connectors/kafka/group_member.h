@@ -26,7 +26,7 @@ class GroupMember {
   ~GroupMember();
 
   void join();
-  // Throws if the group cannot be joined.
+  // Throws if the group cannot be joined, and `superseded` if only a new member can go on.
   [[nodiscard]] std::optional<Change> take_change();
   void released();
   void store(const Offsets& offsets);

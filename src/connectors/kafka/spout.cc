@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "base/checksum.h"
+#include "base/fail.h"
 #include "connectors/kafka/splits.h"
+#include "outfall/log.h"
 
 namespace outfall::kafka {
 namespace {
@@ -31,10 +33,23 @@ void KafkaSpout::open(SpoutContext& context) {
     }
   }
   if (options_.is_stretch()) return;
-  const std::string own_group = fmt::format("outfall-{}-{}", context.info().component, context.ledger_key());
-  group_.emplace(options_, options_.group.empty() ? own_group : options_.group, partitions);
+  make_member(partitions);
   // A drain that runs alone never joins: brokers make a new group wait for seconds.
   if (!ends_) group_->join();
+}
+
+void KafkaSpout::make_member(const std::vector<Partition>& partitions) {
+  const std::string own = fmt::format("outfall-{}-{}", context_->info().component, context_->ledger_key());
+  group_.emplace(options_, options_.group.empty() ? own : options_.group, partitions);
+}
+
+void KafkaSpout::rejoin_group() {
+  make_member(readers_->client().partitions());
+  log::warn("the broker took away this worker's seat in the consumer group; joining again");
+  group_->join();
+  assigned_.reset();
+  rebalancing_ = releasing_ = false;
+  next_choice_ = {};
 }
 
 void KafkaSpout::rewind() {
@@ -56,7 +71,9 @@ Spout::Next KafkaSpout::next() {
 
 // What we have read is committed before the group gives it to another worker, who then reads on from there.
 void KafkaSpout::follow_group() {
-  if (auto change = group_->take_change()) {
+  std::optional<GroupMember::Change> change;
+  if (!unless(Error::Kind::superseded, [&] { change = group_->take_change(); })) rejoin_group();
+  if (change) {
     rebalancing_ = releasing_ = !change->assigned;
     assigned_ = std::move(change->partitions);
     next_choice_ = {};

@@ -18,6 +18,8 @@ class KafkaSpout final : public Spout {
   void rewind() override;
 
  private:
+  void make_member(const std::vector<Partition>& partitions);
+  void rejoin_group();
   void follow_group();
   void choose_partitions();
   [[nodiscard]] bool drained();
