@@ -7,11 +7,14 @@
 #include "ledger/compact.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
+#include "store/not_ready.h"
 
 namespace outfall {
 namespace {
 
 constexpr Duration marking_interval{2000};
+// Long enough for a NameNode to give up on a dead DataNode's recovery (30 heartbeats) and ask another.
+constexpr std::chrono::minutes last_tidying_patience{2};
 
 std::uint64_t count_seeks(Run& run) {
   return run.ledger().look([](const LedgerState& state) { return state.seeks; });
@@ -55,6 +58,7 @@ void Caretaker::tidy() {
   // One that has to wait, say for a DataNode, must not hold up the others.
   std::exception_ptr first_error;
   for (const std::string& dead : find_dead_runs(run_)) {
+    if (ending_) return;
     try {
       retire(run_, dead);
       log::info(fmt::format("finished the work of run {}, which had stopped", dead));
@@ -64,6 +68,17 @@ void Caretaker::tidy() {
     }
   }
   if (first_error) std::rethrow_exception(first_error);
+}
+
+void Caretaker::tidy_patiently() {
+  for (const auto deadline = Clock::now() + last_tidying_patience;;) {
+    try {
+      return tidy();
+    } catch (const NotReady& error) {
+      if (Clock::now() >= deadline) throw;
+      log::warn(fmt::format("{}; waiting", error.what()));
+    }
+  }
 }
 
 void Caretaker::mark_partitions() {
@@ -94,7 +109,7 @@ void Caretaker::finish(const std::stop_token& stop) {
   marking_.reset();
   drained_ = !stop.stop_requested();
   if (drained_) settle_others(stop);
-  tidy();
+  tidy_patiently();
   mark_partitions();
   heartbeat_.reset();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <vector>
 
@@ -21,6 +22,7 @@ class Caretaker {
   };
 
   Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, std::vector<Staged> staged);
+  ~Caretaker() { ending_ = true; }
 
   // Does a last round. Unless told to stop, it also finishes the commits of other runs, for which it waits
   // until each has shown itself alive or dead.
@@ -29,6 +31,7 @@ class Caretaker {
  private:
   void beat();
   void tidy();
+  void tidy_patiently();
   void mark_partitions();
   void settle_others(const std::stop_token& stop);
   void in_background(void (Caretaker::*duty)());
@@ -39,6 +42,7 @@ class Caretaker {
   std::vector<Staged> staged_;
   const std::uint64_t seeks_;
   bool drained_ = false;
+  std::atomic<bool> ending_ = false;  // The next attempt waits for our threads.
   std::optional<Periodic> heartbeat_;
   std::optional<Periodic> tidying_;
   std::optional<Periodic> marking_;

@@ -71,6 +71,15 @@ def holders(cluster, lake):
     return [next(node for node in cluster.datanodes if node.port == port) for port in ports]
 
 
+def use_replication(count, outfall, cluster, conf):
+    conf.mkdir()
+    site = (cluster.conf_dir / "hdfs-site.xml").read_text()
+    (conf / "hdfs-site.xml").write_text(
+        site.replace("replication</name><value>3", f"replication</name><value>{count}")
+    )
+    outfall.env["HADOOP_CONF_DIR"] = str(conf)
+
+
 @pytest.mark.parametrize("how", ["orderly", "crash"])
 def test_an_open_file_outlives_a_fail_over(outfall, topic, cluster, lake, tmp_path, how):
     landing = Landing(outfall, topic, lake, tmp_path / "state")
@@ -110,13 +119,7 @@ def test_an_open_file_goes_on_without_a_datanode(outfall, topic, cluster, lake, 
 
 
 def test_a_spare_datanode_takes_the_place_of_one_that_died(outfall, topic, cluster, lake, tmp_path):
-    conf = tmp_path / "conf"
-    conf.mkdir()
-    site = (cluster.conf_dir / "hdfs-site.xml").read_text()
-    (conf / "hdfs-site.xml").write_text(
-        site.replace("replication</name><value>3", "replication</name><value>2")
-    )
-    outfall.env["HADOOP_CONF_DIR"] = str(conf)
+    use_replication(2, outfall, cluster, tmp_path / "conf")
     landing = Landing(outfall, topic, lake, tmp_path / "state")
     first, second = holders(cluster, lake)
     first.stop(signal.SIGKILL)
@@ -142,6 +145,22 @@ def test_the_writer_and_a_datanode_die_together(outfall, topic, cluster, lake, t
     outfall.run("land", topic, lake, "--state", landing.state, "--drain")
     lake.assert_landed(landing.records)
     outfall.run("verify", landing.state)
+
+
+def test_a_stuck_recovery_holds_up_no_failed_attempt(outfall, topic, cluster, lake, tmp_path):
+    use_replication(1, outfall, cluster, tmp_path / "conf")
+    landing = Landing(outfall, topic, lake, tmp_path / "state")
+    (only_holder,) = holders(cluster, lake)
+    landing.run.kill()
+    only_holder.stop(signal.SIGKILL)
+    landing.run = outfall.start("land", topic, lake, "--state", landing.state, *KEEP_OPEN)
+    landing.go_on(100)
+
+    # A seek ends the attempt.
+    outfall.run("seek", landing.state, f"{topic.name}/0", "--to", "earliest")
+    landing.run.wait_for_log("not yet recovered")
+    landing.run.wait_for_log(REPLAY)
+    outfall.wait_for_commit(landing.run, landing.state, 2 * len(landing.records))
 
 
 def test_replication_3_with_one_datanode(outfall, hadoop, tmp_path):
