@@ -15,7 +15,7 @@ Setting Arguments::operator[](const Option& option) const {
 
 StoreOptions Arguments::login() const {
   Setting options{.kind = Setting::Kind::map};
-  for (const Option& option : {user_flag, kerberos_option}) {
+  for (const Option& option : {user_flag, kerberos_option, tls_option}) {
     if (Setting given = (*this)[option]) options.items.push_back(std::move(given));
   }
   return login_of(options);

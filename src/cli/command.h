@@ -22,7 +22,7 @@ struct Arguments {
   [[nodiscard]] std::vector<std::string> texts(const Option& option) const;
   // Absent if the flag was not given.
   [[nodiscard]] Setting operator[](const Option& option) const;
-  // From --user and --kerberos.
+  // From --user, --kerberos and --tls.
   [[nodiscard]] StoreOptions login() const;
 };
 

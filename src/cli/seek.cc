@@ -110,7 +110,7 @@ Command seek_command() {
                      " SPLIT is TOPIC/PARTITION, a file's path, or a name as status shows it. Moving "
                      "forward skips records for good; moving back lands them a second time. Running "
                      "workers follow within seconds.",
-          .flags = {{"Options", {to_flag, spout_flag, set_flag, user_flag, kerberos_option}}},
+          .flags = {{"Options", {to_flag, spout_flag, set_flag, user_flag, kerberos_option, tls_option}}},
           .examples = {"outfall seek ./lake access/3 --to earliest",
                        "outfall seek access-logs.yaml access/0 --to 2026-03-01T12:00:00Z",
                        "outfall seek ./lake ./logs/web.log --to 0"},

@@ -40,6 +40,7 @@ State of_topology(const Topology& topology, const Arguments& arguments) {
   const StoreOptions given = arguments.login();
   StoreOptions login = arguments[kerberos_option] ? given : state_login(topology);
   login.user = arguments[user_flag] ? given.user : topology.state_user;
+  login.ca = arguments[tls_option] ? given.ca : state_login(topology).ca;
   State state{.location = open_store(topology.state, login), .login = login};
   if (!is_ledger(state.location)) {
     fail(Error::Kind::not_found, "{} has not run yet: there is no ledger at {}", topology.name,

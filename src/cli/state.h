@@ -31,7 +31,8 @@ struct State {
   std::map<std::string, Whereabouts> sinks;
 };
 
-// Takes --set, --user and --kerberos from the arguments. The positions leave out the ledger's counters.
+// Takes --set, --user, --kerberos and --tls from the arguments. The positions leave out the ledger's
+// counters.
 [[nodiscard]] State read_state(const Arguments& arguments, Registry& registry);
 
 // What a seek does to its split, as a sentence.

@@ -41,7 +41,7 @@ Command status_command() {
       .details = state_help +
                  " It is only read, so this is safe beside running workers. The lag of a source "
                  "that needs credentials shows only with its topology file.",
-      .flags = {{"Options", {json_flag, set_flag, user_flag, kerberos_option}}},
+      .flags = {{"Options", {json_flag, set_flag, user_flag, kerberos_option, tls_option}}},
       .examples = {"outfall status ./lake", "outfall status hdfs://localhost:9000/logs/access --user flume",
                    "outfall status access-logs.yaml --json"},
       .run = status};

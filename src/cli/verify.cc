@@ -91,7 +91,7 @@ Command verify_command() {
       .details = state_help +
                  " It is only read, so this is safe beside running workers. A gap or a damaged file gives "
                  "exit status 1; removed files and seeks are listed.",
-      .flags = {{"Options", {quick_flag, set_flag, user_flag, kerberos_option}}},
+      .flags = {{"Options", {quick_flag, set_flag, user_flag, kerberos_option, tls_option}}},
       .examples = {"outfall verify ./lake", "outfall verify access-logs.yaml --quick"},
       .run = verify};
 }

@@ -71,12 +71,14 @@ std::vector<Option> SinkOptions::declare() {
   using Shape = Option::Shape;
   return {
       {.name = "url",
-       .help = "Where the files go: a path, hdfs://host:port/path or hdfs://nameservice/path",
+       .help = "Where the files go: a path, hdfs://host:port/path, hdfs://nameservice/path, webhdfs:// or "
+               "swebhdfs://",
        .required = true},
       {.name = "user",
        .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login. Under Kerberos, whom to "
                "impersonate"},
       kerberos_option,
+      tls_option,
       {"format", Shape::map, "",
        "How a record is written: lines, delimited, csv, json, parquet, avro, sequence, or {type: NAME, ...}; "
        "by default lines for raw "
@@ -137,6 +139,8 @@ SinkOptions::SinkOptions(const Setting& options, const Registry& registry)
     container->check_codec(compression, options["codec"] ? options["codec"] : options["format"]);
   }
   choose_schema(options);
+  if (sync && !root.store->can_sync())
+    options["sync"].refuse("WebHDFS cannot sync an open file; use hdfs://, or shorten `rotate.every`");
   if (sync && writes_groups()) {
     options["sync"].refuse(
         fmt::format("a {} file cannot be read until it is closed; shorten `rotate.every`, or choose avro",

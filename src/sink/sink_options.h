@@ -24,9 +24,9 @@ struct SinkOptions {
   SinkOptions(const Setting& options, const Registry& registry);
   [[nodiscard]] static std::vector<Option> declare();
 
-  // Whether a file is whole after each chunk, so that a commit can cover part of it.
+  // Whether a file is whole and can be synced after each chunk, so that a commit can cover part of it.
   [[nodiscard]] bool files_can_outlive_commits() const {
-    return !writes_groups() && (!codec || codec->trailer().empty());
+    return root.store->can_sync() && !writes_groups() && (!codec || codec->trailer().empty());
   }
   [[nodiscard]] bool takes_rows() const { return container != nullptr && container->takes_rows(); }
   [[nodiscard]] bool writes_groups() const { return dynamic_cast<const GroupFormat*>(container) != nullptr; }

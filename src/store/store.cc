@@ -7,6 +7,7 @@
 #include "store/ftp/ftp_store.h"
 #include "store/hdfs/hdfs_store.h"
 #include "store/local/local_store.h"
+#include "store/webhdfs/webhdfs_store.h"
 
 namespace outfall {
 namespace {
@@ -21,6 +22,8 @@ std::string scheme_of(std::string_view url) {
 bool is_remote_scheme(std::string_view scheme) {
   return scheme == "ftp" || scheme == "ftps" || scheme == "ftpes" || scheme == "sftp";
 }
+
+bool is_web_scheme(std::string_view scheme) { return scheme == "webhdfs" || scheme == "swebhdfs"; }
 
 }  // namespace
 
@@ -50,18 +53,21 @@ Location open_store(std::string_view url, const StoreOptions& options) {
   }
   if (scheme == "hdfs") return open_hdfs(authority, path, options);
   if (scheme == "viewfs") return open_viewfs(authority, path, options);
+  if (is_web_scheme(scheme)) return open_webhdfs(scheme, authority, path, options);
   if (scheme == "file") {
     if (authority.empty() || authority == "localhost") return open_local(path);
     fail(Error::Kind::usage, "a file URL names no host: write file:///absolute/path, or a plain path");
   }
   fail(Error::Kind::usage, "unknown kind of URL '{}://': {}", scheme,
-       options.remote ? suggest(scheme, {"file", "hdfs", "ftp", "ftps", "ftpes", "sftp"})
-                      : suggest(scheme, {"file", "hdfs"}));
+       options.remote
+           ? suggest(scheme, {"file", "hdfs", "webhdfs", "swebhdfs", "ftp", "ftps", "ftpes", "sftp"})
+           : suggest(scheme, {"file", "hdfs", "webhdfs", "swebhdfs"}));
 }
 
 bool is_store_url(std::string_view url) {
   const std::string scheme = scheme_of(url);
-  return scheme.empty() || scheme == "file" || scheme == "hdfs" || is_remote_scheme(scheme);
+  return scheme.empty() || scheme == "file" || scheme == "hdfs" || is_web_scheme(scheme) ||
+         is_remote_scheme(scheme);
 }
 
 std::string read_file(Store& store, const std::string& path) {

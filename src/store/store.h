@@ -58,6 +58,9 @@ class Store {
   // An FTP or SFTP server, to which others upload. It writes no files and removes no trees, its renames and
   // times promise less, and a call can wait long: see interruptible.h.
   [[nodiscard]] virtual bool is_remote() const { return false; }
+  // False for WebHDFS, where a file is written in one go: it must not be flushed, synced, renamed while open
+  // or cut back, and a `create` that loses a race is refused only by its writer's later calls.
+  [[nodiscard]] virtual bool can_sync() const { return true; }
 
   [[nodiscard]] virtual std::optional<FileInfo> stat(const std::string& path) = 0;
   // Sorted by name. `not_found` if the directory is missing.
@@ -107,9 +110,11 @@ struct StoreOptions {
   // For Kerberos; empty for the ticket cache's.
   std::string principal;
   std::string keytab;
+  std::string ca;  // For swebhdfs://; empty for the system's authorities.
 };
 
-// A local path, file://, hdfs:// or a remote store. Touches no server; a bad URL is a usage Error.
+// A local path, file://, hdfs://, webhdfs://, swebhdfs:// or a remote store. Touches no server; a bad URL is
+// a usage Error.
 [[nodiscard]] Location open_store(std::string_view url, const StoreOptions& options = {});
 [[nodiscard]] bool is_store_url(std::string_view url);
 

@@ -1,4 +1,4 @@
-// The contract of store.h, on a local disk and on a real HDFS.
+// The contract of store.h, on a local disk and on a real HDFS, by its own protocol and by WebHDFS.
 #include "store/store.h"
 
 #include <atomic>
@@ -34,15 +34,22 @@ void in_parallel(int count, Action action) {
   for (auto& result : results) result.get();
 }
 
-class Contract : public ::testing::TestWithParam<bool> {
+class Contract : public ::testing::TestWithParam<std::string> {
  protected:
-  const Scratch root{GetParam()};
+  const Scratch scratch{GetParam() != "local"};
+  const Location root = GetParam() == "webhdfs"
+                            ? open_store(fixtures::required_environment("WEBHDFS_URL") + scratch.path)
+                            : Location(scratch);
   Store& store = *root.store;
   const std::string file = root / "file";
 };
 
-INSTANTIATE_TEST_SUITE_P(Stores, Contract, ::testing::Bool(),
-                         [](const auto& info) { return info.param ? "hdfs" : "local"; });
+// Of the stores that can sync.
+class SyncContract : public Contract {};
+
+const auto name_of_store = [](const auto& info) { return info.param; };
+INSTANTIATE_TEST_SUITE_P(Stores, Contract, ::testing::Values("local", "hdfs", "webhdfs"), name_of_store);
+INSTANTIATE_TEST_SUITE_P(Stores, SyncContract, ::testing::Values("local", "hdfs"), name_of_store);
 
 TEST_P(Contract, ReadsBackFromAnyOffset) {
   const std::string contents = random_bytes(700'001);
@@ -60,8 +67,10 @@ TEST_P(Contract, ReadsBackFromAnyOffset) {
 
 TEST_P(Contract, KeepsAnEmptyFile) {
   const auto writer = store.create(file);
-  writer->flush();
-  writer->sync();
+  if (store.can_sync()) {
+    writer->flush();
+    writer->sync();
+  }
   writer->close();
   EXPECT_EQ(read_file(store, file), "");
 }
@@ -122,7 +131,9 @@ TEST_P(Contract, MissingThingsAreNotFound) {
   EXPECT_ERROR(store.create(missing + "/x"), not_found, missing);
   EXPECT_ERROR(store.create(file + "/x"), not_found, file);
   EXPECT_ERROR(store.make_directory(missing + "/x"), not_found, missing);
-  EXPECT_ERROR(store.cut_back(missing, 0, root.path), not_found, missing);
+  if (store.can_sync()) {
+    EXPECT_ERROR(store.cut_back(missing, 0, root.path), not_found, missing);
+  }
   EXPECT_ERROR(store.open(root.path, 0), failed, "not a file");
   EXPECT_THAT(list_if_present(store, missing), IsEmpty());
   EXPECT_THAT(names_in(store, root.path), ElementsAre("file"));
@@ -197,7 +208,7 @@ TEST_P(Contract, ManyRemoveOneTree) {
   EXPECT_THAT(store.list(root.path), IsEmpty());
 }
 
-TEST_P(Contract, FlushShowsBytesAndSyncShowsTheLength) {
+TEST_P(SyncContract, FlushShowsBytesAndSyncShowsTheLength) {
   const auto writer = store.create(file);
   EXPECT_EQ(read_file(store, file), "");
   writer->append("one");
@@ -210,7 +221,7 @@ TEST_P(Contract, FlushShowsBytesAndSyncShowsTheLength) {
   EXPECT_EQ(store.list(root.path).at(0).size, 6);
 }
 
-TEST_P(Contract, AWriterAndAReaderFollowARename) {
+TEST_P(SyncContract, AWriterAndAReaderFollowARename) {
   store.make_directory(root / "before");
   const auto writer = store.create(root / "before/file");
   store.rename(root / "before", root / "after");
@@ -225,7 +236,7 @@ TEST_P(Contract, AWriterAndAReaderFollowARename) {
   EXPECT_EQ(read.substr(0, reader->read(read.data(), read.size())), "onetwo");
 }
 
-TEST_P(Contract, CutBackStopsAPausedWriter) {
+TEST_P(SyncContract, CutBackStopsAPausedWriter) {
   const std::string contents = random_bytes(3000);
   for (const std::size_t length : {0, 1234, 3000}) {
     const std::string path = root / std::to_string(length);
@@ -243,7 +254,7 @@ TEST_P(Contract, CutBackStopsAPausedWriter) {
   EXPECT_THAT(names_in(store, root.path), ElementsAre("0", "1234", "3000"));
 }
 
-TEST_P(Contract, CutBackStopsAWriterThatHasSentNothing) {
+TEST_P(SyncContract, CutBackStopsAWriterThatHasSentNothing) {
   const auto writer = store.create(file);
   store.cut_back(file, 0, root.path);
   unless(Error::Kind::unavailable, [&] {
@@ -253,7 +264,7 @@ TEST_P(Contract, CutBackStopsAWriterThatHasSentNothing) {
   EXPECT_EQ(read_file(store, file), "");
 }
 
-TEST_P(Contract, ManyCutBackOneAbandonedFile) {
+TEST_P(SyncContract, ManyCutBackOneAbandonedFile) {
   const std::string contents = random_bytes(200'000);
   auto writer = store.create(file);
   writer->append(contents);
@@ -267,7 +278,7 @@ TEST_P(Contract, ManyCutBackOneAbandonedFile) {
   EXPECT_THAT(names_in(store, root.path), ElementsAre("file"));
 }
 
-TEST_P(Contract, CutBackNeverLengthens) {
+TEST_P(SyncContract, CutBackNeverLengthens) {
   write_file(store, file, "12345");
   EXPECT_ERROR(store.cut_back(file, 6, root.path), failed, file);
   EXPECT_EQ(read_file(store, file), "12345");
@@ -277,7 +288,7 @@ TEST_P(Contract, CutBackNeverLengthens) {
 TEST_P(Contract, RemovesAnOpenFile) {
   const auto writer = store.create(file);
   writer->append("one");
-  writer->flush();
+  if (store.can_sync()) writer->flush();
   store.remove(file);
   unless(Error::Kind::unavailable, [&] { writer->close(); });
   EXPECT_FALSE(store.stat(file));

@@ -6,11 +6,15 @@ from contextlib import closing
 
 import pytest
 
-from devtools.hdfs_secure import SecureHdfs
+from conftest import server_address
+from devtools.hdfs_secure import WEB, SecureHdfs
+from devtools.httpfs import HttpFs, cluster_settings
+from devtools.kerberos import REALM
 from support.hadoop import HadoopClient
 from support.lake import Lake
 from support.records import log_lines, write_lines
 from support.topics import unique_name
+from support.waiting import wait_until
 
 pytestmark = pytest.mark.xdist_group("secure_hdfs")
 
@@ -24,6 +28,7 @@ def cluster(tmp_path_factory):
         "ipc.client.connection.maxidletime": "300",
         "ipc.client.connection.idle-scan-interval.ms": "200",
         "ipc.client.idlethreshold": "0",
+        **cluster_settings(gateway_user="HTTP"),
     }
     with SecureHdfs(tmp_path_factory.mktemp("secure"), settings=settings) as hdfs:
         yield hdfs
@@ -161,3 +166,64 @@ def test_a_cluster_that_encrypts_all_transfers(outfall, source, tmp_path, suite)
         outfall.run("land", source, lake)
         lake.assert_landed(RECORDS)
         assert outfall.run("cat", lake).stdout.splitlines() == RECORDS
+
+
+def over_tls(cluster, lake, server=None):
+    """The lake's swebhdfs:// URL, and the option that trusts its certificate."""
+    server = server or cluster.environment["WEBHDFS_URL"]
+    return server + lake.path, "--tls", f"ca={cluster.certificates.authority}"
+
+
+def test_swebhdfs_from_a_keytab_and_from_the_ticket_cache(outfall, cluster, lake, source, tmp_path):
+    web = over_tls(cluster, lake)
+    outfall.run("land", source, *web, *with_keytab(cluster, "flume"), "--user", "flume")
+    lake.assert_landed(RECORDS)
+    assert owners(lake) == {"flume"}
+
+    cluster.kdc.kinit("flume", tmp_path / "tickets")
+    assert outfall.run("cat", *web).stdout.splitlines() == RECORDS
+    outfall.run("verify", *web)
+    outfall.run("land", web[0], tmp_path / "copy", *web[1:])
+    assert outfall.run("cat", tmp_path / "copy").stdout.splitlines() == RECORDS
+    outfall.run("status", tmp_path / "copy")
+
+
+def test_swebhdfs_impersonates_only_whom_the_cluster_allows(outfall, cluster, lake, source):
+    land = ("land", source, *over_tls(cluster, lake), *with_keytab(cluster, "agent"))
+    assert "not allowed to impersonate hive" in outfall.run(*land, "--user", "hive", expect=1).error
+    outfall.run(*land, "--user", "flume")
+    assert owners(lake) == {"flume"}
+
+
+def test_each_swebhdfs_failure_names_its_cause(outfall, cluster, lake, hdfs_lake, source):
+    def error(*options, **env):
+        return outfall.run("land", source, *options, expect=1, env=env).error
+
+    web, login = over_tls(cluster, lake), with_keytab(cluster, "flume")
+    assert "tls: {ca: FILE}" in error(web[0], *login)
+    assert "run kinit" in error(*web)
+    assert "demands Kerberos" in error(*web, HADOOP_CONF_DIR="")
+    assert "never falls back" in error(server_address("WEBHDFS_URL") + hdfs_lake.path, *login)
+    assert hdfs_lake.entries() == []
+
+
+def test_httpfs_with_tls_and_spnego(outfall, cluster, lake, source, tmp_path):
+    settings = {
+        "httpfs.ssl.enabled": "true",
+        "httpfs.proxyuser.agent.hosts": "*",
+        "httpfs.proxyuser.agent.users": "flume",
+    }
+    # Towards its clients, and towards the cluster.
+    for side in ("hadoop.http.authentication", "httpfs.hadoop.authentication"):
+        settings[f"{side}.type"] = "kerberos"
+        settings[f"{side}.kerberos.principal"] = f"{WEB}@{REALM}"
+        settings[f"{side}.kerberos.keytab"] = str(cluster.kdc.keytab(WEB))
+    with HttpFs(tmp_path / "httpfs", cluster, settings) as gateway:
+        web = (*over_tls(cluster, lake, gateway.url), *with_keytab(cluster, "agent"))
+        # Its first login can take longer than the few seconds for which this realm's are valid.
+        listing = ("cat", f"{gateway.url}/logs", *web[1:], "--user", "flume")
+        wait_until(lambda: outfall.start(*listing).wait() == 0, "a login to HttpFS")
+        outfall.run("land", source, *web, "--user", "flume", "--state", tmp_path / "state")
+        assert outfall.run("cat", *web, "--user", "flume").stdout.splitlines() == RECORDS
+    assert lake.records() == RECORDS
+    assert owners(lake) == {"flume"}

@@ -18,7 +18,8 @@ using Shape = Option::Shape;
 std::vector<Option> declared_options() {
   return {
       {.name = "url",
-       .help = "A file, or a directory to descend: a path, hdfs://, ftp://, ftps://, ftpes:// or sftp://",
+       .help = "A file, or a directory to descend: a path, hdfs://, webhdfs://, swebhdfs://, ftp://, "
+               "ftps://, ftpes:// or sftp://",
        .required = true},
       {.name = "user", .help = "The HDFS user; by default HADOOP_USER_NAME, else the login"},
       kerberos_option,
@@ -92,7 +93,11 @@ void read_after(const Setting& given, const StoreOptions& login, Options& option
 }
 
 Options read_options(const Setting& given, const Registry& registry) {
-  StoreOptions login = login_of(given);
+  Setting with_maps = given;
+  for (Setting& option : with_maps.items) {
+    if (option.key == tls_option.name) option = as_map(option);
+  }
+  StoreOptions login = login_of(with_maps);
   RemoteOptions& remote =
       login.remote.emplace(read_remote_options(as_map(given["ssh"]), as_map(given["tls"])));
   remote.timeout = given["timeout"].period();

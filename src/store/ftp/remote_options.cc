@@ -14,7 +14,7 @@ std::string path_of(const Setting& file) { return file ? location_of(file).path 
 RemoteOptions read_remote_options(const Setting& ssh, const Setting& tls) {
   const Setting login =
       apply_options(ssh, {{.name = "key"}, {.name = "passphrase"}, {.name = "known_hosts"}});
-  RemoteOptions options{.ca = path_of(apply_options(tls, {{.name = "ca"}})["ca"]),
+  RemoteOptions options{.ca = authority_of(tls),
                         .ssh_key = path_of(login["key"]),
                         .passphrase = login["passphrase"] ? login["passphrase"].text() : "",
                         .known_hosts = path_of(login["known_hosts"])};

@@ -10,10 +10,6 @@ inline const Option ssh_option{
     .name = "ssh",
     .shape = Option::Shape::map,
     .help = "For sftp://: key=FILE, passphrase=TEXT and known_hosts=FILE; by default the files in ~/.ssh"};
-inline const Option tls_option{
-    .name = "tls",
-    .shape = Option::Shape::map,
-    .help = "For ftps:// and ftpes://: ca=FILE, the authority to trust in place of the system's"};
 
 [[nodiscard]] RemoteOptions read_remote_options(const Setting& ssh, const Setting& tls);
 

@@ -187,10 +187,10 @@ TEST_F(Hdfs, RefusesAnEncryptionZone) {
   RpcClient({"NameNode", "org.apache.hadoop.hdfs.protocol.ClientProtocol"}, settings.namenodes, settings)
       .call("createEncryptionZone", fmt::format("\x0a{:c}{}\x12\x08test-key", root.path.size(), root.path),
             RpcClient::Effect::once);
-  EXPECT_ERROR(store.create(file), failed, "outside the zone");
+  EXPECT_ERROR(store.create(file), failed, "use webhdfs://");
   EXPECT_FALSE(store.stat(file));
   webhdfs("PUT", file, "op=CREATE");
-  EXPECT_ERROR(store.open(file, 0), failed, "outside the zone");
+  EXPECT_ERROR(store.open(file, 0), failed, "use webhdfs://");
 }
 
 }  // namespace

@@ -55,12 +55,12 @@ void set_permission(auto& request, std::uint32_t bits, std::uint32_t umask) {
 void require_plain(const auto& file) {
   if (file.has_encryption()) {
     fail(Error::Kind::failed,
-         "it is in an encryption zone, and Outfall has no keys; use a directory outside the zone");
+         "it is in an encryption zone, which hdfs:// cannot enter; use webhdfs://, where the cluster "
+         "decrypts");
   }
   if (file.has_erasure_coding()) {
     fail(Error::Kind::failed,
-         "it is erasure-coded, and Outfall handles only replicated files; use a directory with the "
-         "replication policy (hdfs ec -setPolicy -replicate)");
+         "it is erasure-coded, and hdfs:// handles only replicated files; use webhdfs://");
   }
 }
 

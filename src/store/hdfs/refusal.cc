@@ -52,7 +52,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"IOException", " could only be replicated to ", unavailable, no_datanodes, no_room},
     {"ReplicaNotFoundException", "", unavailable, no_replica},
     {"UnknownCryptoProtocolVersionException", "", failed, other,
-     "it is in an encryption zone, and Outfall does not encrypt; use a directory outside the zone"},
+     "it is in an encryption zone, which hdfs:// cannot enter; use webhdfs://, where the cluster encrypts"},
     {"RpcNoSuchMethodException", " truncate ", failed, other,
      "this HDFS cannot truncate a file; Outfall needs Hadoop 2.7 or later"},
     {"RpcNoSuchProtocolException", "", failed, other, "that port is not the NameNode's RPC port"},
