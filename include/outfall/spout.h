@@ -140,6 +140,8 @@ class Source {
   virtual ~Source() = default;
 
   [[nodiscard]] virtual std::vector<Stream> streams() const = 0;
+  // The same, for a source that has more fields for bolts that ask for them.
+  [[nodiscard]] virtual std::vector<Stream> streams_for(const Reads& /*wanted*/) const { return streams(); }
   [[nodiscard]] virtual Address address() const = 0;
   [[nodiscard]] virtual int default_parallelism() const { return 1; }
   // Before any task is made: what each will have, and what is read of its tuples.

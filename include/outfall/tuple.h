@@ -27,7 +27,7 @@ class Value {
       : text_(text.data()), size_(static_cast<std::uint32_t>(text.size())), type_(Type::text) {}
   Value(const char* text) : Value(std::string_view(text)) {}
   Value(const std::string& text) : Value(std::string_view(text)) {}
-  // A list or a map, as valid JSON on one line.
+  // A list, a map, or a number with more digits than the other types hold, as valid JSON on one line.
   static Value json(std::string_view text) {
     Value value(text);
     value.type_ = Type::json;
@@ -37,11 +37,14 @@ class Value {
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] bool is_null() const { return type_ == Type::null; }
   [[nodiscard]] bool has_text() const { return type_ >= Type::text; }
-  // Each throws a Failure for a value of another type, except that an integer is also a real, and JSON text.
+  // Each throws a Failure for a value of another type, except that JSON is also text, and that an integer, or
+  // JSON that is a number, is also a real.
   [[nodiscard]] bool boolean() const { return expect(Type::boolean).integer_ != 0; }
   [[nodiscard]] std::int64_t integer() const { return expect(Type::integer).integer_; }
   [[nodiscard]] double real() const {
-    return type_ == Type::integer ? static_cast<double>(integer_) : expect(Type::real).real_;
+    return type_ == Type::integer ? static_cast<double>(integer_)
+           : type_ == Type::real  ? real_
+                                  : real_of_json();
   }
   [[nodiscard]] std::string_view text() const {
     return {(has_text() ? *this : expect(Type::text)).text_, size_};
@@ -68,6 +71,7 @@ class Value {
     }
     return *this;
   }
+  [[nodiscard]] double real_of_json() const;
   [[noreturn]] void refuse(Type wanted) const;
 
   union {

@@ -55,6 +55,13 @@ void Value::refuse(Type wanted) const {
                             names.at(static_cast<std::size_t>(wanted))));
 }
 
+double Value::real_of_json() const {
+  double real = 0;
+  if (type_ != Type::json || std::from_chars(text_, text_ + size_, real).ec != std::errc())
+    refuse(Type::real);
+  return real;
+}
+
 void Value::append_text(Buffer& out) const {
   if (has_text()) return out.append(text());
   if (type_ == Type::integer) return append_number(integer_, out);

@@ -9,7 +9,9 @@ namespace outfall::cli {
 namespace {
 
 const Option to_flag{.name = "to",
-                     .help = "Where to go on from: earliest, latest, an offset, or for Kafka a time"};
+                     .help =
+                         "Where to go on from: earliest, latest, an offset; for Kafka a time; for MySQL "
+                         "snapshot, next, GTIDs or FILE:OFFSET"};
 const Option spout_flag{.name = "spout",
                         .help = "Whose split it is, if several spouts have one of that name"};
 

@@ -1,9 +1,8 @@
 #include "engine/dead_letter.h"
 
-#include <openssl/evp.h>
-
 #include <nlohmann/json.hpp>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "outfall/error.h"
 #include "outfall/log.h"
@@ -11,13 +10,6 @@
 
 namespace outfall {
 namespace {
-
-std::string base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
-  return text;
-}
 
 nlohmann::json to_json(const Value& value) {
   Buffer json;

@@ -97,7 +97,7 @@ void add_spout(const Topology& topology, const SpoutSpec& spout, std::deque<Node
            .source = spout.source,
            .wanted = wanted_of(topology, spout.name, raw),
            .config = merge_config(spout.config, topology)});
-  set_streams(node, spout.source->streams());
+  set_streams(node, spout.source->streams_for(node.wanted));
   if (!spout.parser) return;
 
   if (node.streams.size() != 1) fail(Error::Kind::usage, "`parse` needs a spout with exactly one stream");

@@ -246,13 +246,4 @@ void append_time(std::int64_t count, std::int64_t per_second, bool instant, Buff
   out.append(instant ? "Z\"" : "\"");
 }
 
-void append_base64(std::string_view bytes, Buffer& out) {
-  out.push_back('"');
-  const int size =
-      EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.room(bytes.size() / 3 * 4 + 5)),
-                      reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
-  out.resize(out.size() + size);
-  out.push_back('"');
-}
-
 }  // namespace outfall::schema

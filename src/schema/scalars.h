@@ -32,6 +32,5 @@ void append_float(float number, Buffer& out);
 void append_date(std::int64_t days, Buffer& out);
 // `count` is in units of which a second has `per_second`, a power of ten. An instant ends with Z.
 void append_time(std::int64_t count, std::int64_t per_second, bool instant, Buffer& out);
-void append_base64(std::string_view bytes, Buffer& out);
 
 }  // namespace outfall::schema

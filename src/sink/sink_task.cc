@@ -31,7 +31,7 @@ SinkTask::SinkTask(const SinkOptions& options, const Chosen<RecordFormat>& forma
       takes_rows_(options.takes_rows()),
       namer_(options, format_->extension(), destination, context),
       files_(options, context, destination, shared) {
-  if (takes_rows_ || options.table.given) tables_.emplace(shared.tables, options, *format_, context);
+  if (takes_rows_ || options.table.given) tables_.emplace(shared.tables, options, context);
   if (options.actions.success) clock_.emplace(context, *partitioner_);
 }
 

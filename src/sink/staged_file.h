@@ -4,9 +4,9 @@
 #include <mutex>
 #include <vector>
 
+#include "base/spill.h"
 #include "outfall/codec.h"
 #include "sink/destination.h"
-#include "sink/spill.h"
 
 namespace outfall {
 

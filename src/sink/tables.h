@@ -25,7 +25,8 @@ class Tables {
 // Holds one task's records to their tables' schemas.
 class TaskTables {
  public:
-  TaskTables(Tables& tables, const SinkOptions& options, const RecordFormat& format, BoltContext& context);
+  TaskTables(Tables& tables, const SinkOptions& options, BoltContext& context)
+      : tables_(tables), options_(options), context_(context) {}
 
   [[nodiscard]] schema::TableUse& of_partition(std::string_view partition);
   // As RowWriter's.
@@ -42,8 +43,6 @@ class TaskTables {
   std::map<std::string, schema::TableUse, std::less<>> uses_;
   schema::RowWriter writer_;
   Buffer scratch_;
-  // The decimals that the format takes by name, each with the size from which a double may have rounded it.
-  std::vector<std::pair<Field, double>> decimals_;
 };
 
 }  // namespace outfall

@@ -220,12 +220,10 @@ def test_a_schema_checks_text_formats_too(outfall, local_lake, tmp_path):
 
 def test_a_text_format_never_rounds_a_decimal(outfall, local_lake, tmp_path):
     source = add_file(tmp_path / "in", ['{"d":1.25}', '{"d":1234567890123456789.12}'])
-    options = ["--format", "type=csv,fields=d", "--schema", "d:decimal(38,2)"]
 
-    outfall.run("land", source, local_lake, "--parse", "json", *options, expect=3)
+    outfall.run("land", source, local_lake, "--parse", "json", "--format", "type=csv,fields=d")
 
-    assert local_lake.records() == [b"1.25\r"]
-    assert "in the `schema` of `parse` too" in reasons(local_lake)[0]
+    assert local_lake.records() == [b"1.25\r", b"1234567890123456789.12\r"]
 
 
 def test_fields_beside_a_huge_number_keep_their_values(outfall, local_lake, tmp_path):

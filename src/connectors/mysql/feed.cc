@@ -30,7 +30,7 @@ Feed::Feed(const MysqlOptions& options, SpoutContext& context, Server& server, c
       end_at_start_(server.end()),
       binlog_(server, bookmark_.place, bookmark_.gtids, bookmark_.filter, context.info().memory / 8),
       changes_(server, bookmark_.filter, options.typed_dates),
-      records_(context, split_, bookmark_.epoch, options.columns),
+      records_(context, split_, bookmark_.epoch),
       snapshots_(options, context, server, bookmark_, binlog_.assembler(), records_, end_at_start_),
       advanced_to_(bookmark_.place) {}
 

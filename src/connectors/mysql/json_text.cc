@@ -1,7 +1,6 @@
 #include "connectors/mysql/json_text.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -90,16 +89,6 @@ void append_unescaped(std::string_view string, Buffer& out) {
     rest.remove_prefix(plain + escape.size());
   }
   out.append(rest);
-}
-
-void append_base64(std::string_view bytes, Buffer& out) {
-  out.push_back('"');
-
-  // The library ends it with a zero, which the quote then replaces.
-  auto* const into = reinterpret_cast<unsigned char*>(out.room((bytes.size() + 2) / 3 * 4 + 1));
-  out.resize(out.size() + EVP_EncodeBlock(into, reinterpret_cast<const unsigned char*>(bytes.data()),
-                                          static_cast<int>(bytes.size())));
-  out.push_back('"');
 }
 
 }  // namespace outfall::mysql

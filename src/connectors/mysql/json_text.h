@@ -17,9 +17,6 @@ void append_string(std::string_view text, Buffer& out);
 // Appends the text that `append_string` made that string from.
 void append_unescaped(std::string_view string, Buffer& out);
 
-// In quotes.
-void append_base64(std::string_view bytes, Buffer& out);
-
 // A real has the fewest digits that tell it from its neighbours.
 template <class Number>
 void append_number(Number number, Buffer& out) {

@@ -16,6 +16,14 @@ class MysqlSource final : public Source {
   explicit MysqlSource(const Setting& options) : options_(options) {}
 
   [[nodiscard]] std::vector<Stream> streams() const override { return {change_stream(options_.columns)}; }
+  [[nodiscard]] std::vector<Stream> streams_for(const Reads& wanted) const override {
+    std::set columns(options_.columns.begin(), options_.columns.end());
+    for (const std::string& field : wanted.fields) {
+      if (field.starts_with("data.") || field.starts_with("old."))
+        columns.insert(field.substr(field.find('.') + 1));
+    }
+    return {change_stream({columns.begin(), columns.end()})};
+  }
   [[nodiscard]] Address address() const override {
     return {"mysql",
             {{"url", options_.public_url},

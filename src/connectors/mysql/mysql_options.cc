@@ -49,7 +49,8 @@ std::vector<Option> MysqlOptions::declare() {
       {"dates", Shape::text, "text",
        "The type of DATE, DATETIME and TIMESTAMP in Parquet and Avro: text, or typed, which rejects zero "
        "dates"},
-      {"columns", Shape::list, "", "Columns that bolts may read as the fields data.COLUMN and old.COLUMN"},
+      {"columns", Shape::list, "",
+       "Columns that your own bolts read, as the fields data.COLUMN and old.COLUMN"},
   };
 }
 

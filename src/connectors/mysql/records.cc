@@ -43,14 +43,17 @@ Stream change_stream(const std::vector<std::string>& columns) {
   return stream;
 }
 
-Records::Records(SpoutContext& context, SplitPtr split, std::int64_t epoch, std::vector<std::string> columns)
+Records::Records(SpoutContext& context, SplitPtr split, std::int64_t epoch)
     : context_(context),
       split_(std::move(split)),
-      columns_(std::move(columns)),
       makes_keys_(context.is_read(record_key_field)),
       count_(split_->position()->offset),
       time_ms_(split_->position()->time_ms),
-      position_(fmt::format("{:010}-{:014}", epoch, count_)) {}
+      position_(fmt::format("{:010}-{:014}", epoch, count_)) {
+  const std::vector<std::string>& fields = context.output().stream().fields;
+  for (std::size_t field = first_column_field; field < fields.size(); field += 2)
+    columns_.push_back(fields[field].substr(fields[field].find('.') + 1));
+}
 
 void Records::begin(const Table& table, std::string_view type, std::int64_t seconds) {
   if (record_.capacity() > usual_record_size) record_ = {};

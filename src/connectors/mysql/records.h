@@ -18,7 +18,7 @@ namespace outfall::mysql {
 class Records {
  public:
   // It goes on from the split's position.
-  Records(SpoutContext& context, SplitPtr split, std::int64_t epoch, std::vector<std::string> columns);
+  Records(SpoutContext& context, SplitPtr split, std::int64_t epoch);
 
   // `type` is a literal. `old` is empty unless it is an update.
   void emit_row(const std::shared_ptr<const Table>& table, std::string_view type, std::int64_t seconds,

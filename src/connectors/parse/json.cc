@@ -2,11 +2,13 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/text.h"
 #include "connectors/parse/record_parser.h"
 #include "format/wanted.h"
 #include "outfall/error.h"
+#include "schema/scalars.h"
 
 namespace outfall::parse {
 namespace {
@@ -33,15 +35,31 @@ Value value_of(dom::element element, Block& arena) {
   }
 }
 
-void project(dom::object object, const Wanted& wanted, Value* values, Block& arena) {
+// Whether any of the values has gone through a double.
+bool project(dom::object object, const Wanted& wanted, Value* values, Block& arena) {
+  bool by_double = false;
   for (const auto& [key, element] : object) {
     const Wanted* found = wanted.find(key);
     if (found == nullptr) continue;
-    if (found->slot) values[*found->slot] = value_of(element, arena);
-    if (!found->inner.empty() && element.is_object()) {
-      project(element.get_object().value_unsafe(), *found, values, arena);
+    if (found->slot) {
+      values[*found->slot] = value_of(element, arena);
+      by_double |= element.type() == dom::element_type::DOUBLE || element.is_object() || element.is_array();
     }
+    if (!found->inner.empty() && element.is_object())
+      by_double |= project(element.get_object().value_unsafe(), *found, values, arena);
   }
+  return by_double;
+}
+
+// Whether it may have a number with more digits than a double is sure to give back.
+bool has_long_fraction(std::string_view text) {
+  constexpr std::string_view digits = "0123456789";
+  for (std::size_t point = 0; (point = text.find('.', point + 1)) != std::string_view::npos;) {
+    const std::size_t length =
+        text.find_first_not_of(digits, point + 1) - text.find_last_not_of(digits, point - 1) - 2;
+    if (length > std::numeric_limits<double>::digits10) return true;
+  }
+  return false;
 }
 
 // A valid whole number that no long holds.
@@ -49,6 +67,10 @@ bool is_huge(std::string_view token) {
   const std::string_view digits = token.substr(token.starts_with('-') ? 1 : 0);
   return !digits.empty() && digits[0] != '0' &&
          digits.find_first_not_of("0123456789") == std::string_view::npos && !parse_integer(token);
+}
+
+bool is_exact(std::string_view number) {
+  return !is_huge(number) && (parse_integer(number) || schema::read_double(number));
 }
 
 // The same JSON with 0 for each such number, which the DOM parser would refuse.
@@ -68,7 +90,7 @@ std::string without_huge_numbers(std::string_view text) {
 }
 
 // For the numbers' own digits, which the DOM has lost. The record is valid, and on one line.
-void project_text(simdjson::ondemand::object object, const Wanted& wanted, bool only_huge, Value* values,
+void project_text(simdjson::ondemand::object object, const Wanted& wanted, bool only_inexact, Value* values,
                   Block& arena) {
   using simdjson::ondemand::json_type;
   for (simdjson::ondemand::field field : object) {
@@ -77,16 +99,16 @@ void project_text(simdjson::ondemand::object object, const Wanted& wanted, bool 
     const json_type type = field.value().type();
     if (found->slot && (type == json_type::number || type == json_type::array || type == json_type::object)) {
       const std::string_view text = trim(simdjson::to_json_string(field.value()).value());
-      if (only_huge && type == json_type::number && !is_huge(text)) continue;
+      if (only_inexact && type == json_type::number && is_exact(text)) continue;
       values[*found->slot] = Value::json(arena.keep(text));
       if (type != json_type::object || found->inner.empty()) continue;
       // Taking its text has used it up.
       const simdjson::padded_string again(text);
       simdjson::ondemand::parser parser;
       simdjson::ondemand::document document = parser.iterate(again);
-      project_text(document.get_object(), *found, only_huge, values, arena);
+      project_text(document.get_object(), *found, only_inexact, values, arena);
     } else if (type == json_type::object) {
-      project_text(field.value().get_object(), *found, only_huge, values, arena);
+      project_text(field.value().get_object(), *found, only_inexact, values, arena);
     }
   }
 }
@@ -159,8 +181,9 @@ class JsonParser final : public RecordParser {
       throw Failure(fmt::format("its JSON has more than {} fields", show_count(most_fields)));
     }
 
-    if (!wanted_.inner.empty()) project(object, wanted_, values, arena);
-    if (has_huge) read_as_text(on_one_line(text, arena), wanted_, true, values, arena);
+    const bool by_double = !wanted_.inner.empty() && project(object, wanted_, values, arena);
+    if (has_huge || (by_double && has_long_fraction(text)))
+      read_as_text(on_one_line(text, arena), wanted_, true, values, arena);
     if (!wanted_as_text_.inner.empty())
       read_as_text(on_one_line(text, arena), wanted_as_text_, false, values, arena);
     for (const std::size_t slot : typed_)
@@ -170,12 +193,12 @@ class JsonParser final : public RecordParser {
   }
 
  private:
-  void read_as_text(std::string_view line, const Wanted& wanted, bool only_huge, Value* values,
+  void read_as_text(std::string_view line, const Wanted& wanted, bool only_inexact, Value* values,
                     Block& arena) {
     char* copy = copy_.room(line.size() + simdjson::SIMDJSON_PADDING);
     line.copy(copy, line.size());
     simdjson::ondemand::document document = text_parser_.iterate(copy, line.size(), copy_.capacity());
-    project_text(document.get_object(), wanted, only_huge, values, arena);
+    project_text(document.get_object(), wanted, only_inexact, values, arena);
   }
 
   // simdjson reads a little past the end. Records mostly lie side by side, so the next serves as padding: a

@@ -45,6 +45,9 @@ std::optional<Value> to_whole(const Value& value) {
 }
 
 std::optional<Value> to_real(const Value& value) {
+  // To ask for a double is to let a long fraction be rounded.
+  if (value.type() == Value::Type::json && value.text().find('.') != std::string_view::npos)
+    return to_number(value.text(), false);
   const bool is_exact = value.type() == Value::Type::real ||
                         (value.type() == Value::Type::integer &&
                          static_cast<long double>(value.real()) == static_cast<long double>(value.integer()));

@@ -6,6 +6,7 @@
 #include <bit>
 #include <charconv>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "schema/scalars.h"
 
@@ -123,8 +124,7 @@ class Decoder {
       case Kind::bytes:
       case Kind::fixed: {
         const std::string_view bytes = node.kind == Kind::bytes ? take_sized(data_) : data_.bytes(node.size);
-        node.logical == Logical::decimal ? append_decimal(bytes, node, out_)
-                                         : schema::append_base64(bytes, out_);
+        node.logical == Logical::decimal ? append_decimal(bytes, node, out_) : append_base64(bytes, out_);
         return {};
       }
       case Kind::enumeration:

@@ -11,6 +11,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/base64.h"
 #include "base/fail.h"
 #include "format/parquet_module/module.h"
 #include "schema/scalars.h"
@@ -132,7 +133,7 @@ void append_value(const arrow::Array& array, std::int64_t row, Buffer& out) {
     case arrow::Type::STRING:
       return Value(as<arrow::StringArray>(array).GetView(row)).append_json(out);
     case arrow::Type::BINARY:
-      return schema::append_base64(as<arrow::BinaryArray>(array).GetView(row), out);
+      return append_base64(as<arrow::BinaryArray>(array).GetView(row), out);
     case arrow::Type::DECIMAL128:
       return append_decimal(as<arrow::Decimal128Array>(array), row, out);
     case arrow::Type::DATE32:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "base/times.h"

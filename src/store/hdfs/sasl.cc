@@ -1,10 +1,10 @@
 #include "store/hdfs/sasl.h"
 
 #include <sasl/sasl.h>
-#include <sasl/saslutil.h>
 
 #include <array>
 
+#include "base/base64.h"
 #include "store/hdfs/wire.h"
 
 namespace outfall::hdfs {
@@ -36,12 +36,6 @@ void answer(sasl_interact_t* prompt, const Secret& secret) {
 }
 
 }  // namespace
-
-std::string base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  sasl_encode64(bytes.data(), bytes.size(), text.data(), text.size() + 1, nullptr);
-  return text;
-}
 
 Secret Secret::of_token(std::string_view token) {
   const auto parts = wire::parse<wire::Token>(token);

@@ -19,8 +19,6 @@ struct Secret {
   [[nodiscard]] static Secret of_token(std::string_view token);
 };
 
-[[nodiscard]] std::string base64(std::string_view bytes);
-
 // The client's side of one SASL exchange, through Cyrus SASL, and then the protection that it agreed on: each
 // sealed message follows its length in four bytes. Failures are `unavailable`.
 class Sasl final : public Protection {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "connectors/mysql/binlog/values.h"
 #include "connectors/mysql/binlog/wire.h"

@@ -1,14 +1,7 @@
 #include "connectors/mysql/binlog/spool.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-
-#include "base/fail.h"
-#include "base/host.h"
 
 namespace outfall::mysql {
 namespace {
@@ -17,20 +10,6 @@ using Length = std::uint32_t;
 
 // Large enough for few system calls, and small enough for the processor's cache.
 constexpr std::size_t piece_size = 256 << 10;
-
-// Not /tmp, which is often kept in memory.
-std::string directory() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
-}
-
-// `done` is what a system call returned.
-void expect(ssize_t done, std::size_t wanted) {
-  if (done == static_cast<ssize_t>(wanted)) return;
-  const std::string cause = system_message(done < 0 ? errno : ENOSPC);
-  fail(Error::Kind::failed, "cannot keep a large transaction in {}: {}; set TMPDIR to a place with room",
-       directory(), cause);
-}
 
 }  // namespace
 
@@ -43,22 +22,17 @@ void Spool::append(std::string_view event) {
 }
 
 void Spool::move_to_file() {
-  if (!file_) {
-    std::string path = directory() + "/outfall-binlog-XXXXXX";
-    file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-    expect(file_ ? unlink(path.c_str()) : -1, 0);
-  }
-  expect(pwrite(file_.get(), tail_.data(), tail_.size(), static_cast<off_t>(filed_)), tail_.size());
-  filed_ += tail_.size();
+  if (!file_) file_ = std::make_unique<Spill>();
+  file_->write(tail_.view());
   tail_.resize(0);
 }
 
 void Spool::truncate(std::uint64_t size) {
-  filed_ = std::min(filed_, size);
-  tail_.resize(size - filed_);
+  if (size < filed()) file_->truncate(size);
+  tail_.resize(size - filed());
   if (size > 0) return;
   read_ = window_start_ = 0;
-  file_ = Descriptor();
+  file_.reset();
   window_ = {};
   if (tail_.capacity() > 2 * memory_limit_) tail_ = {};
 }
@@ -80,12 +54,11 @@ std::optional<std::string_view> Spool::read() {
 
 std::string_view Spool::take(std::size_t count) {
   const std::uint64_t start = std::exchange(read_, read_ + count);
-  if (start >= filed_) return tail_.view().substr(start - filed_, count);
+  if (start >= filed()) return tail_.view().substr(start - filed(), count);
   if (read_ > window_start_ + window_.size()) {
-    const std::size_t size = std::min(std::max(count, piece_size), filed_ - start);
+    const std::size_t size = std::min(std::max(count, piece_size), filed() - start);
     window_.resize(0);
-    expect(pread(file_.get(), window_.room(size), size, static_cast<off_t>(start)), size);
-    window_.resize(size);
+    file_->read({start, size}, window_);
     window_start_ = start;
   }
   return window_.view().substr(start - window_start_, count);

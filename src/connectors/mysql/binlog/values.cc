@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "base/base64.h"
 #include "connectors/mysql/binlog/event.h"
 #include "connectors/mysql/binlog/json_document.h"
 #include "connectors/mysql/binlog/wire.h"

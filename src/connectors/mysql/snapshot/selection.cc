@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/base64.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "connectors/mysql/binlog/wire.h"

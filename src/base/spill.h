@@ -10,8 +10,8 @@
 
 namespace outfall {
 
-// A nameless local file for the chunks of output files that have no connection to the store yet. It is
-// gone with this object, or with the process. Safe on any thread.
+// A nameless local file for what does not fit in memory. It is gone with this object, or with the process.
+// Safe on any thread.
 class Spill {
  public:
   struct Extent {
@@ -25,6 +25,8 @@ class Spill {
   // Appends to `out`.
   void read(Extent extent, Buffer& out) const;
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  // Has the next write start at an earlier `size`.
+  void truncate(std::uint64_t size) { size_ = size; }
 
  private:
   [[noreturn]] void fail_with(int error) const;

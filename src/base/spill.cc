@@ -1,4 +1,4 @@
-#include "sink/spill.h"
+#include "base/spill.h"
 
 #include <fcntl.h>
 
@@ -21,7 +21,7 @@ Spill::Spill() {
 }
 
 void Spill::fail_with(int error) const {
-  fail(Error::Kind::failed, "cannot spill partitions to {}: {}; set TMPDIR to a place with room", directory_,
+  fail(Error::Kind::failed, "cannot spill to {}: {}; set TMPDIR to a place with room", directory_,
        system_message(error));
 }
 
