@@ -13,6 +13,8 @@ set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 project(Outfall VERSION 0.1.0 LANGUAGES CXX)
 
 option(OUTFALL_TESTS "Build the unit tests" OFF)
+# A first build takes less than half as long so. The price: private names must differ within a folder.
+option(OUTFALL_BY_FOLDER "Compile the sources of each folder as one" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

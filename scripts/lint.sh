@@ -31,7 +31,7 @@ clang_tidy() {
   # clang-tidy needs the compile commands of the tests too, and the generated headers. It cannot read
   # another compiler's precompiled ones.
   BUILD_DIRECTORY=build/lint scripts/build.sh hadoop_messages -DOUTFALL_TESTS=ON \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON || return
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DOUTFALL_BY_FOLDER=OFF || return
   printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" \
     "$CLANG_TIDY" -p build/lint --quiet --extra-arg=-Wno-unknown-warning-option \
     --extra-arg=-fno-caret-diagnostics
