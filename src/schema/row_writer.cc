@@ -38,6 +38,8 @@ std::string_view without_spaces_after(std::string_view token) {
   return token;
 }
 
+}  // namespace
+
 // Where a stream's tuples keep what a row is made of.
 struct Layout {
   explicit Layout(const Stream& stream) {
@@ -57,8 +59,6 @@ struct Layout {
   std::optional<std::size_t> type;
   std::vector<std::size_t> fields;
 };
-
-}  // namespace
 
 // Walks a record beside its shape.
 class Conversion {

@@ -10,7 +10,7 @@
 namespace outfall::count {
 namespace {
 
-using Count = std::int64_t;
+using Total = std::int64_t;
 using Size = std::uint32_t;
 
 constexpr std::size_t usual_key_size = 20;
@@ -92,7 +92,7 @@ void Tally::add(std::span<const Value> keys, std::span<const std::int64_t> count
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const std::uint32_t key_at = place_of(hashes[i], hashes[i]).key_at;
     if (key_at == 0) continue;
-    __builtin_prefetch(entries_.data() + key_at - sizeof(Count));
+    __builtin_prefetch(entries_.data() + key_at - sizeof(Total));
     __builtin_prefetch(entries_.data() + key_at + usual_key_size);
   }
   for (std::size_t i = 0; i < counts.size(); ++i) add(keys.subspan(i * width_, width_), hashes[i], counts[i]);
@@ -108,10 +108,10 @@ void Tally::add(std::span<const Value> key, std::uint32_t hash, std::int64_t cou
   for (; place->key_at != 0; place = &place_of(hash, place - places_.data() + 1)) {
     char* const known = entries_.data() + place->key_at;
     if (!encodes(known, key)) continue;
-    store(known - sizeof(Count), load<Count>(known - sizeof(Count)) + count);
+    store(known - sizeof(Total), load<Total>(known - sizeof(Total)) + count);
     return;
   }
-  char* end = store(entries_.room(sizeof(Count) + encoded_size(key)), count);
+  char* end = store(entries_.room(sizeof(Total) + encoded_size(key)), count);
   *place = {hash, static_cast<std::uint32_t>(end - entries_.data())};
   for (const Value& value : key) end = encode(value, end);
   entries_.resize(end - entries_.data());
@@ -133,7 +133,7 @@ void Tally::drain(const Visit& visit) {
   std::vector<Value> key(width_);
   const char* at = entries_.data();
   for (std::size_t i = 0; i < keys_; ++i) {
-    const auto count = load<Count>(at);
+    const auto count = load<Total>(at);
     at += sizeof count;
     for (Value& value : key) value = decode(at);
     visit(key, count);

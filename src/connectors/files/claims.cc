@@ -16,7 +16,7 @@ constexpr Duration renew_every = 2s;
 constexpr Duration tend_every = 250ms;
 constexpr Duration stuck_after = 1min;
 constexpr Duration redis_timeout = 1s;
-constexpr Duration retry_after = 3s;
+constexpr Duration reconnect_after = 3s;
 // Redis serves no one else while a script runs.
 constexpr std::size_t keys_per_script = 500;
 
@@ -104,7 +104,7 @@ std::vector<redis::Reply> Claims::run(const char* script, const std::vector<std:
       log::info(fmt::format("{} holds claims again", redis_.server().url));
   } catch (const Error& error) {
     if (!std::exchange(in_outage_, true)) log::warn(without_redis(error));
-    retry_at_ = Clock::now() + retry_after;
+    retry_at_ = Clock::now() + reconnect_after;
   }
   return answers;
 }

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int abort_timeout_ms = 1000;
 // librdkafka's own cost of holding a message, beside its bytes.
-constexpr std::size_t message_overhead = 200;
+constexpr std::size_t queued_overhead = 200;
 
 Properties producer_properties(const BoltOptions& options, const std::string& id, std::size_t batch) {
   return {
@@ -82,7 +82,7 @@ void Producer::send(const Message& message, std::int32_t partition) {
   }
   if (in_flight_ > limits_.in_flight) wait_until(limits_.in_flight);
   rd_kafka_topic_t* to = topic(message.topic.text());
-  const std::size_t charge = message.size() + message_overhead;
+  const std::size_t charge = message.size() + queued_overhead;
   rd_kafka_headers_t* headers = message.headers.is_null() ? nullptr : unpack_headers(message.headers.text());
   const rd_kafka_resp_err_t error = rd_kafka_producev(
       client_.handle(), RD_KAFKA_VTYPE_RKT, to, RD_KAFKA_VTYPE_PARTITION, partition, RD_KAFKA_VTYPE_MSGFLAGS,

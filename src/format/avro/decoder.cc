@@ -13,7 +13,6 @@
 namespace outfall::avro {
 namespace {
 
-using Kind = Node::Kind;
 using Logical = Node::Logical;
 
 // In days since 1970: the years 0 and 9999, past which a date has no text in ISO 8601.
@@ -108,31 +107,32 @@ class Decoder {
   // Returns the value, unless that is to be had from its JSON.
   std::optional<Value> append(const Node& node, const Wanted* wanted) {
     switch (node.kind) {
-      case Kind::boolean:
+      case Node::Kind::boolean:
         return put(take_boolean());
-      case Kind::int32:
-      case Kind::int64:
+      case Node::Kind::int32:
+      case Node::Kind::int64:
         return integer(node);
-      case Kind::float32:
+      case Node::Kind::float32:
         schema::append_float(take_real<float>(data_), out_);
         return {};
-      case Kind::float64:
+      case Node::Kind::float64:
         schema::append_double(take_real<double>(data_), out_);
         return {};
-      case Kind::string:
+      case Node::Kind::string:
         return put(take_sized(data_));
-      case Kind::bytes:
-      case Kind::fixed: {
-        const std::string_view bytes = node.kind == Kind::bytes ? take_sized(data_) : data_.bytes(node.size);
+      case Node::Kind::bytes:
+      case Node::Kind::fixed: {
+        const std::string_view bytes =
+            node.kind == Node::Kind::bytes ? take_sized(data_) : data_.bytes(node.size);
         node.logical == Logical::decimal ? append_decimal(bytes, node, out_) : append_base64(bytes, out_);
         return {};
       }
-      case Kind::enumeration:
+      case Node::Kind::enumeration:
         out_.append(node.labels[take_index(data_, node.labels.size(), "symbol")]);
         return {};
-      case Kind::record:
-      case Kind::array:
-      case Kind::map:
+      case Node::Kind::record:
+      case Node::Kind::array:
+      case Node::Kind::map:
         nested(node, wanted);
         return {};
       default:
@@ -153,7 +153,7 @@ class Decoder {
 
   std::optional<Value> integer(const Node& node) {
     const std::int64_t number = data_.zigzag();
-    if (node.kind == Kind::int32 && !std::in_range<std::int32_t>(number))
+    if (node.kind == Node::Kind::int32 && !std::in_range<std::int32_t>(number))
       throw Failure("an int has more than 32 bits");
     if (node.logical == Logical::none) return put(number);
     const std::int64_t per_day = node.logical == Logical::date ? 1 : node.per_second * seconds_per_day;
@@ -168,13 +168,13 @@ class Decoder {
   void nested(const Node& node, const Wanted* wanted) {
     if (++depth_ > deepest_nesting)
       throw Failure(fmt::format("it is nested more than {} levels deep", deepest_nesting));
-    out_.push_back(node.kind == Kind::array ? '[' : '{');
+    out_.push_back(node.kind == Node::Kind::array ? '[' : '{');
     const std::size_t start = out_.size();
     const std::string* const outer = field_;
-    node.kind == Kind::record ? fields(node, wanted) : items(node, wanted);
+    node.kind == Node::Kind::record ? fields(node, wanted) : items(node, wanted);
     field_ = outer;
     if (out_.size() > start) out_.resize(out_.size() - 1);  // The last comma.
-    out_.push_back(node.kind == Kind::array ? ']' : '}');
+    out_.push_back(node.kind == Node::Kind::array ? ']' : '}');
     --depth_;
   }
 
@@ -193,7 +193,7 @@ class Decoder {
       if (count < 0) data_.zigzag();  // The block's size in bytes.
       for (std::int64_t left = count; left != 0; left += count < 0 ? 1 : -1) {
         const Wanted* inner = nullptr;
-        if (node.kind == Kind::map) {
+        if (node.kind == Node::Kind::map) {
           const std::string_view key = put(take_sized(data_)).text();
           out_.push_back(':');
           if (wanted != nullptr) inner = wanted->find(key);
@@ -207,7 +207,7 @@ class Decoder {
   // A decimal stays JSON, and so keeps every digit.
   [[nodiscard]] Value value_of(const Node& node, std::string_view json) const {
     if (json.starts_with('"')) return picks_->arena.keep(json.substr(1, json.size() - 2));
-    if (node.kind != Kind::float32 && node.kind != Kind::float64)
+    if (node.kind != Node::Kind::float32 && node.kind != Node::Kind::float64)
       return Value::json(picks_->arena.keep(json));
     double real = 0;
     std::from_chars(json.data(), json.data() + json.size(), real);
@@ -226,8 +226,9 @@ class Decoder {
 }  // namespace
 
 const Node& take_branch(const Node& node, ByteCursor& data) {
-  return node.kind == Kind::choice ? *node.children[take_index(data, node.children.size(), "union branch")]
-                                   : node;
+  return node.kind == Node::Kind::choice
+             ? *node.children[take_index(data, node.children.size(), "union branch")]
+             : node;
 }
 
 void append_as_json(const Node& node, ByteCursor& data, std::size_t most_bytes, Buffer& out,

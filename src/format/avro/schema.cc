@@ -15,7 +15,6 @@ namespace outfall::avro {
 namespace {
 
 namespace dom = simdjson::dom;
-using Kind = Node::Kind;
 using Logical = Node::Logical;
 
 constexpr std::array<std::string_view, 8> primitives{"null",  "boolean", "int",   "long",
@@ -58,15 +57,15 @@ void add_name(Node& node, std::string_view name) {
 // As the specification asks, one that is unknown or does not suit its type is ignored.
 void read_logical_type(dom::element object, Node& node) {
   std::string_view name = find_text(object, "logicalType").value_or("");
-  if (name == "decimal" && (node.kind == Kind::bytes || node.kind == Kind::fixed)) {
+  if (name == "decimal" && (node.kind == Node::Kind::bytes || node.kind == Node::Kind::fixed)) {
     node.precision = find_number(object, "precision").value_or(0);
     node.scale = find_number(object, "scale").value_or(0);
     if (node.precision > 0 && node.precision <= most_decimal_digits && node.scale >= 0 &&
         node.scale <= node.precision)
       node.logical = Logical::decimal;
-  } else if (name == "date" && node.kind == Kind::int32) {
+  } else if (name == "date" && node.kind == Node::Kind::int32) {
     node.logical = Logical::date;
-  } else if (node.kind == Kind::int64) {
+  } else if (node.kind == Node::Kind::int64) {
     constexpr std::string_view local = "local-";
     const bool is_local = name.starts_with(local);
     if (is_local) name.remove_prefix(local.size());
@@ -83,7 +82,7 @@ class SchemaParser {
 
   // `space` is the namespace around it.
   const Node& parse(dom::element element, std::string_view space) {
-    if (element.is_null()) return add(Kind::null);  // As YAML reads the word.
+    if (element.is_null()) return add(Node::Kind::null);  // As YAML reads the word.
     if (element.is_string()) return refer(element.get_string().value_unsafe(), space);
     if (element.is_array()) return choice(element.get_array().value_unsafe(), space);
     const auto type =
@@ -93,9 +92,9 @@ class SchemaParser {
     if (name == "enum") return enumeration(element, space);
     if (name == "fixed") return fixed(element, space);
     if (name == "array")
-      return holder(Kind::array, need<dom::element>(element["items"], "an array", "'items'"), space);
+      return holder(Node::Kind::array, need<dom::element>(element["items"], "an array", "'items'"), space);
     if (name == "map")
-      return holder(Kind::map, need<dom::element>(element["values"], "a map", "'values'"), space);
+      return holder(Node::Kind::map, need<dom::element>(element["values"], "a map", "'values'"), space);
     Node* node = primitive(name);
     if (node == nullptr) return parse(type, space);
     read_logical_type(element, *node);
@@ -103,11 +102,11 @@ class SchemaParser {
   }
 
  private:
-  Node& add(Kind kind) { return schemas_.nodes_.emplace_back(Node{.kind = kind}); }
+  Node& add(Node::Kind kind) { return schemas_.nodes_.emplace_back(Node{.kind = kind}); }
 
   Node* primitive(std::string_view name) {
     const auto* found = std::ranges::find(primitives, name);
-    return found == primitives.end() ? nullptr : &add(static_cast<Kind>(found - primitives.begin()));
+    return found == primitives.end() ? nullptr : &add(static_cast<Node::Kind>(found - primitives.begin()));
   }
 
   static std::string qualify(std::string_view name, std::string_view space) {
@@ -123,7 +122,7 @@ class SchemaParser {
     return *found->second;
   }
 
-  Node& define(Kind kind, dom::element object, std::string_view space) {
+  Node& define(Node::Kind kind, dom::element object, std::string_view space) {
     Node& node = add(kind);
     node.full_name = qualify(need<std::string_view>(object["name"], "a record, enum or fixed", "a 'name'"),
                              find_text(object, "namespace").value_or(space));
@@ -132,7 +131,7 @@ class SchemaParser {
   }
 
   const Node& record(dom::element object, std::string_view space) {
-    Node& node = define(Kind::record, object, space);
+    Node& node = define(Node::Kind::record, object, space);
     const std::size_t dot = node.full_name.rfind('.');
     const std::string own_space = node.full_name.substr(0, dot == std::string::npos ? 0 : dot);
     std::set<std::string_view> seen;
@@ -146,7 +145,7 @@ class SchemaParser {
   }
 
   const Node& enumeration(dom::element object, std::string_view space) {
-    Node& node = define(Kind::enumeration, object, space);
+    Node& node = define(Node::Kind::enumeration, object, space);
     for (dom::element symbol : need<dom::array>(object["symbols"], "an enum", "a list of 'symbols'")) {
       if (!symbol.is_string()) throw Failure("an enum's symbols must be strings");
       add_name(node, symbol.get_string().value_unsafe());
@@ -155,24 +154,24 @@ class SchemaParser {
   }
 
   const Node& fixed(dom::element object, std::string_view space) {
-    Node& node = define(Kind::fixed, object, space);
+    Node& node = define(Node::Kind::fixed, object, space);
     node.size = find_number(object, "size").value_or(-1);
     if (node.size < 0) throw Failure("a fixed needs a 'size'");
     read_logical_type(object, node);
     return node;
   }
 
-  const Node& holder(Kind kind, dom::element values, std::string_view space) {
+  const Node& holder(Node::Kind kind, dom::element values, std::string_view space) {
     Node& node = add(kind);
     node.children.push_back(&parse(values, space));
     return node;
   }
 
   const Node& choice(dom::array branches, std::string_view space) {
-    Node& node = add(Kind::choice);
+    Node& node = add(Node::Kind::choice);
     for (const dom::element branch : branches) {
       node.children.push_back(&parse(branch, space));
-      if (node.children.back()->kind == Kind::choice) throw Failure("a union cannot hold a union");
+      if (node.children.back()->kind == Node::Kind::choice) throw Failure("a union cannot hold a union");
     }
     return node;
   }

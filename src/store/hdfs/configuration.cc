@@ -31,7 +31,7 @@ std::string current_name(std::string_view name) {
   return std::string(name);
 }
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 // Whatever its namespace prefix.
 bool is_named(const pugi::xml_node& node, std::string_view name) {
@@ -49,9 +49,10 @@ std::string part(const pugi::xml_node& property, const char* name) {
 }  // namespace
 
 Configuration::Configuration(const std::string& directory) {
-  if (!exists(directory)) fail(Error::Kind::usage, "HADOOP_CONF_DIR is {}, which does not exist", directory);
+  if (!is_there(directory))
+    fail(Error::Kind::usage, "HADOOP_CONF_DIR is {}, which does not exist", directory);
   for (const char* name : {"core-site.xml", "hdfs-site.xml"}) {
-    if (const std::string path = fmt::format("{}/{}", directory, name); exists(path)) read_file(path, 0);
+    if (const std::string path = fmt::format("{}/{}", directory, name); is_there(path)) read_file(path, 0);
   }
 }
 
@@ -73,7 +74,7 @@ void Configuration::read_children(const pugi::xml_node& parent, const std::strin
     std::string target = node.attribute("href").value();
     if (target.starts_with("file:")) target.erase(0, target.find(':') + 1);
     if (!target.starts_with('/')) target = fmt::format("{}/{}", parent_of(path), target);
-    if (exists(target)) {
+    if (is_there(target)) {
       read_file(target, depth + 1);
     } else if (const auto fallback =
                    node.find_child([](auto child) { return is_named(child, "fallback"); })) {

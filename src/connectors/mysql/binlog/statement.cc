@@ -8,7 +8,6 @@
 namespace outfall::mysql {
 namespace {
 
-using Kind = Effect::Kind;
 using Choices = std::initializer_list<std::string_view>;
 
 // A statement's words, quoted texts and signs, one at a time.
@@ -112,25 +111,25 @@ class StatementReader {
     // MariaDB's SET STATEMENT variable = value FOR statement.
     if (in_.take({"set"}) && !(in_.take({"statement"}) && in_.find({"for"}))) return {};
     if (in_.take({"create"})) {
-      read_definition(Kind::create);
+      read_definition(Effect::Kind::create);
     } else if (in_.take({"alter"})) {
-      read_definition(Kind::alter);
+      read_definition(Effect::Kind::alter);
     } else if (in_.take({"drop"})) {
-      read_definition(Kind::drop);
+      read_definition(Effect::Kind::drop);
     } else if (in_.take({"rename"})) {
       if (in_.take({"table", "tables"})) read_renames();
     } else if (in_.take({"truncate"})) {
       in_.take({"table"});
-      add(Kind::truncate, table_name());
+      add(Effect::Kind::truncate, table_name());
     } else if (!in_.ended() && !in_.at({"grant", "revoke", "flush", "analyze", "optimize", "repair",
                                         "install", "uninstall", "release"})) {
-      add(Kind::rows, changed_table());
+      add(Effect::Kind::rows, changed_table());
     }
     return std::move(effects_);
   }
 
  private:
-  void add(Kind kind, TableName name, TableName new_name = {}) {
+  void add(Effect::Kind kind, TableName name, TableName new_name = {}) {
     effects_.push_back({kind, std::move(name), std::move(new_name)});
   }
 
@@ -142,27 +141,28 @@ class StatementReader {
 
   void skip_if_exists() { in_.skip({"if", "not", "exists"}); }
 
-  void read_definition(Kind kind) {
+  void read_definition(Effect::Kind kind) {
     const bool replaces = in_.take({"or"}) && in_.take({"replace"});
     in_.skip({"online", "offline", "ignore", "unique", "fulltext", "spatial", "vector"});
     if (in_.take({"index"})) {
-      if (in_.find({"on"})) add(Kind::alter, table_name());
+      if (in_.find({"on"})) add(Effect::Kind::alter, table_name());
     } else if (in_.take({"database", "schema"})) {
       skip_if_exists();
-      const bool is_unnamed = kind == Kind::alter && in_.at({"default", "character", "char", "charset",
-                                                             "collate", "comment", "encryption", "read"});
+      const bool is_unnamed =
+          kind == Effect::Kind::alter &&
+          in_.at({"default", "character", "char", "charset", "collate", "comment", "encryption", "read"});
       const TableName name{is_unnamed ? database_ : in_.next()};
-      if (replaces) add(Kind::drop, name);
+      if (replaces) add(Effect::Kind::drop, name);
       add(kind, name);
     } else if (in_.take({"table", "tables"})) {
       skip_if_exists();
       const TableName name = table_name();
-      if (kind == Kind::alter) return read_alterations(name);
-      if (replaces) add(Kind::drop, name);
+      if (kind == Effect::Kind::alter) return read_alterations(name);
+      if (replaces) add(Effect::Kind::drop, name);
       add(kind, name);
-      while (kind == Kind::drop && in_.take({","})) add(kind, table_name());
+      while (kind == Effect::Kind::drop && in_.take({","})) add(kind, table_name());
       // A server that logs rows rewrites this without the query.
-      if (kind == Kind::create && in_.find({"select"})) add(Kind::rows, name);
+      if (kind == Effect::Kind::create && in_.find({"select"})) add(Effect::Kind::rows, name);
     }
   }
 
@@ -171,7 +171,7 @@ class StatementReader {
     bool does_more = false;
     while (!in_.ended()) {
       if (in_.depth() == 0 && in_.take({"table"})) {
-        add(Kind::alter, table_name());  // It trades places with a partition.
+        add(Effect::Kind::alter, table_name());  // It trades places with a partition.
       } else if (in_.depth() == 0 && in_.take({"rename"}) && !in_.at({"column", "index", "key"})) {
         in_.take({"to", "as", "="});
         new_name = table_name();
@@ -181,8 +181,8 @@ class StatementReader {
         does_more = true;
       }
     }
-    if (does_more || new_name == name) add(Kind::alter, name);
-    if (new_name != name) add(Kind::rename, name, new_name);
+    if (does_more || new_name == name) add(Effect::Kind::alter, name);
+    if (new_name != name) add(Effect::Kind::rename, name, new_name);
   }
 
   void read_renames() {
@@ -190,7 +190,7 @@ class StatementReader {
     do {
       TableName name = table_name();
       in_.find({"to"});
-      add(Kind::rename, std::move(name), table_name());
+      add(Effect::Kind::rename, std::move(name), table_name());
     } while (in_.take({","}));
   }
 

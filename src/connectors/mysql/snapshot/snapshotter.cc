@@ -12,7 +12,6 @@ namespace outfall::mysql {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Effect::Kind;
 
 constexpr std::size_t rows_at_once = 1024;
 constexpr std::size_t bytes_at_once = 1 << 20;
@@ -172,14 +171,14 @@ std::vector<bool> Snapshotter::landed_rows(const Changes& changes, const std::op
 }
 
 std::optional<Effect> Snapshotter::follow(const Effect& effect) {
-  const bool renames = effect.kind == Kind::rename;
+  const bool renames = effect.kind == Effect::Kind::rename;
   if (matches(wanted_, effect.name) || (renames && matches(wanted_, effect.new_name))) finding_ = nullptr;
   if (chunks_.is_open() &&
       (includes(effect.name, chunks_.table()->name) || effect.new_name == chunks_.table()->name))
     chunks_.close();
   if (renames) return follow_rename(effect);
   if (!bookmark_.filter.watches(effect.name)) return {};
-  if (effect.kind == Kind::drop) {
+  if (effect.kind == Effect::Kind::drop) {
     const Backlog::Tables& tables = backlog_.tables();
     for (auto table = tables.lower_bound(effect.name);
          table != tables.end() && includes(effect.name, table->first);)
@@ -196,8 +195,8 @@ std::optional<Effect> Snapshotter::follow_rename(const Effect& effect) {
   if (is_watched && progress != nullptr) backlog_.put(effect.new_name, *progress);
   if (is_watched && !was_watched && options_.takes_snapshots) backlog_.put(effect.new_name, {});
   backlog_.finish(effect.name);
-  if (was_watched) return is_watched ? effect : Effect{Kind::drop, effect.name};
-  return is_watched ? std::optional(Effect{Kind::create, effect.new_name}) : std::nullopt;
+  if (was_watched) return is_watched ? effect : Effect{Effect::Kind::drop, effect.name};
+  return is_watched ? std::optional(Effect{Effect::Kind::create, effect.new_name}) : std::nullopt;
 }
 
 }  // namespace outfall::mysql
