@@ -10,17 +10,17 @@ namespace outfall::kafka {
 namespace {
 
 using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
-using FaultText = std::array<char, 512>;
+using ShortText = std::array<char, 512>;
 
 std::string set_property(rd_kafka_conf_t* conf, const std::string& name, const std::string& value) {
-  FaultText fault{};
+  ShortText fault{};
   const bool taken =
       rd_kafka_conf_set(conf, name.c_str(), value.c_str(), fault.data(), fault.size()) == RD_KAFKA_CONF_OK;
   return taken ? "" : fault.data();
 }
 
 std::string get_property(const rd_kafka_conf_t* conf, const char* name) {
-  Message value{};
+  ShortText value{};
   std::size_t size = value.size();
   rd_kafka_conf_get(conf, name, value.data(), &size);
   return value.data();
@@ -161,7 +161,7 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
     return rd_kafka_interceptor_add_on_request_sent(handle, "outfall", on_request, client);
   };
   rd_kafka_conf_interceptor_add_on_new(conf.get(), "outfall", watch, this);
-  FaultText fault{};
+  ShortText fault{};
   handle_ = rd_kafka_new(callbacks_.delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(),
                          fault.data(), fault.size());
   if (handle_ == nullptr) fail(Error::Kind::usage, "Kafka's properties: {}", fault.data());
