@@ -2,8 +2,8 @@
 
 #include <gssapi/gssapi_krb5.h>
 
+#include "base/base64.h"
 #include "base/fail.h"
-#include "store/hdfs/sasl.h"
 
 namespace outfall::webhdfs {
 
@@ -33,7 +33,7 @@ std::string negotiate(const hdfs::KerberosLogin& login, const std::string& host)
   gss_release_name(&ignored, &name);
   if (GSS_ERROR(major))
     fail(Error::Kind::unavailable, "there is no Kerberos ticket for HTTP/{}: {}", host, token_or_cause);
-  return "Negotiate " + hdfs::base64(token_or_cause);
+  return "Negotiate " + base64(token_or_cause);
 }
 
 }  // namespace outfall::webhdfs
