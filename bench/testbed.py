@@ -21,6 +21,7 @@ from typing import TypeVar
 from devtools.daemon import Server
 from devtools.ftp import Vsftpd
 from devtools.hdfs import Hdfs
+from devtools.hdfs_secure import SecureHdfs
 from devtools.kafka import Kafka
 from devtools.mariadb import MariaDb
 from devtools.maven import class_path
@@ -50,6 +51,14 @@ class TopicSpec:
 
 
 @dataclass(frozen=True)
+class ClusterSpec:
+    name: str = "memory"
+    on_disk: bool = False
+    datanodes: int = 1  # Each holds a replica.
+    protection: str | None = None  # Under Kerberos: authentication or privacy.
+
+
+@dataclass(frozen=True)
 class Topic:
     name: str
     records: int
@@ -74,6 +83,27 @@ def java(module: Path, *options: str, resources: Path | None = None) -> list[str
     ]
 
 
+def logged_in(hdfs: Hdfs | None, command: list[str]) -> list[str]:
+    """Under Kerberos, gives Outfall or a JVM the cluster's configuration and USER's ticket."""
+    if not isinstance(hdfs, SecureHdfs):
+        return command
+    variables = hdfs.environment | hdfs.kdc.kinit(USER, hdfs.directory / "tickets")
+    if command[0] == "java":
+        # A peer's own hdfs-site.xml would hide the cluster's, so one file includes both.
+        at = command.index("-cp") + 1
+        sites = [Path(d, "hdfs-site.xml") for d in (command[at].split(":")[0], hdfs.conf_dir)]
+        both = Path(tempfile.mkdtemp(dir=hdfs.directory))
+        (both / "hdfs-site.xml").write_text(
+            '<configuration xmlns:xi="http://www.w3.org/2001/XInclude">'
+            + "".join(f'<xi:include href="{site}"/>' for site in sites if site.exists())
+            + "</configuration>"
+        )
+        realm = f"-Djava.security.krb5.conf={hdfs.kdc.configuration}"
+        path = f"{both}:{hdfs.conf_dir}:{command[at]}"
+        command = ["java", realm, *command[1:at], path, *command[at + 1 :]]
+    return ["env", *(f"{name}={value}" for name, value in variables.items()), *command]
+
+
 def read_into_cache(file: Path) -> None:
     with file.open("rb") as source, open(os.devnull, "wb") as nowhere:
         while os.sendfile(nowhere.fileno(), source.fileno(), None, 64 * MB):
@@ -91,7 +121,8 @@ class Testbed(contextlib.ExitStack):
         super().__init__()
         self.outfall = str(outfall.resolve())
         self.megabytes = megabytes
-        self._clusters: dict[Path, Hdfs] = {}
+        self._clusters: dict[ClusterSpec, Hdfs] = {}
+        self._readers: dict[Hdfs | None, subprocess.Popen[str]] = {}
         self._storage: dict[Hdfs, Path] = {}
         WORK.mkdir(parents=True, exist_ok=True)
         try:
@@ -132,21 +163,29 @@ class Testbed(contextlib.ExitStack):
             read_into_cache(segment)
         return Topic(**json.loads(note.read_text())["topic"])
 
-    def hdfs(self, *, on_disk: bool) -> Hdfs:
-        """An empty cluster with one DataNode."""
-        directory = WORK / ("hdfs-disk" if on_disk else "hdfs-memory")
-        if directory not in self._clusters:
-            storage = self.scratch(WORK if on_disk else Path("/dev/shm"))
+    def hdfs(self, spec: ClusterSpec) -> Hdfs:
+        """An empty cluster."""
+        if spec not in self._clusters:
+            storage = self.scratch(WORK if spec.on_disk else Path("/dev/shm"))
             settings = {
                 # Every system's blocks are durable by the time that its clock stops.
                 "dfs.datanode.synconclose": "true",
                 "dfs.namenode.redundancy.interval.seconds": "1",
                 "io.file.buffer.size": str(128 << 10),
             }
-            cluster = Hdfs(directory, storage=storage, settings=settings, jvm_options=SERVER_JVM)
-            self._clusters[directory] = self._start_empty(cluster)
+            if spec.protection:
+                levels = ("hadoop.rpc.protection", "dfs.data.transfer.protection")
+                settings |= dict.fromkeys(levels, spec.protection)
+            cluster = (SecureHdfs if spec.protection else Hdfs)(
+                WORK / f"hdfs-{spec.name}",
+                datanodes=spec.datanodes,
+                storage=storage,
+                settings=settings,
+                jvm_options=SERVER_JVM,
+            )
+            self._clusters[spec] = self._start_empty(cluster)
             self._storage[cluster] = storage
-        return self._clusters[directory]
+        return self._clusters[spec]
 
     @cached_property
     def ftp(self) -> Vsftpd:
@@ -201,7 +240,7 @@ class Testbed(contextlib.ExitStack):
         self._free(hdfs, url)
 
     def read_back(self, url: str) -> Output:
-        records, size, stored, files = map(int, self._ask(f"count {url}").split())
+        records, size, stored, files = map(int, self._ask("count", url).split())
         return Output(records, size, stored, files)
 
     def _start_empty(self, server: _AnyServer) -> _AnyServer:
@@ -211,7 +250,7 @@ class Testbed(contextlib.ExitStack):
         return server
 
     def _free(self, hdfs: Hdfs, url: str) -> None:
-        self._ask(f"delete {url}")
+        self._ask("delete", url)
         deadline = time.monotonic() + 30
         # A failed writer's unfinished block stays until the next full block report: ignore it.
         while _has_finished_blocks(self._storage[hdfs]):
@@ -219,17 +258,24 @@ class Testbed(contextlib.ExitStack):
                 raise RunError(f"the DataNode keeps blocks after {url} was deleted")
             time.sleep(0.1)
 
-    def _ask(self, request: str) -> str:
-        assert self._reader.stdin
-        assert self._reader.stdout
-        print(request, file=self._reader.stdin, flush=True)
-        answer: str = self._reader.stdout.readline().strip()
+    def _ask(self, verb: str, url: str) -> str:
+        reader = self._reader(url)
+        assert reader.stdin
+        assert reader.stdout
+        print(verb, url, file=reader.stdin, flush=True)
+        answer: str = reader.stdout.readline().strip()
         if not answer or answer.startswith("error"):
-            raise RunError(f"{request}: {answer or 'the reader has stopped'}")
+            raise RunError(f"{verb} {url}: {answer or 'the reader has stopped'}")
         return answer
 
-    @cached_property
-    def _reader(self) -> subprocess.Popen[str]:
-        command = [*java(TOOLS, "-XX:+UseSerialGC", "-Xmx512m"), "ReadBack"]
-        pipe = subprocess.PIPE
-        return self.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
+    def _reader(self, url: str) -> subprocess.Popen[str]:
+        hdfs = next((c for c in self._clusters.values() if url.startswith(f"{c.url}/")), None)
+        secure = hdfs if isinstance(hdfs, SecureHdfs) else None
+        if secure not in self._readers:
+            command = [*java(TOOLS, "-XX:+UseSerialGC", "-Xmx512m"), "ReadBack"]
+            pipe = subprocess.PIPE
+            reader = subprocess.Popen(
+                logged_in(secure, command), stdin=pipe, stdout=pipe, text=True
+            )
+            self._readers[secure] = self.enter_context(reader)
+        return self._readers[secure]

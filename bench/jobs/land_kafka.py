@@ -15,8 +15,8 @@ from devtools.hdfs import Hdfs
 from devtools.paths import ROOT
 
 from ..measure import MB, Cost, RunError, last_stretch, whole_process
-from ..model import EFFICIENCY, OUTFALL, PEAK, SPEED, STORED, Entrant, Scenario, Target
-from ..testbed import USER, Output, Testbed, Topic, TopicSpec, java
+from ..model import CPU, EFFICIENCY, OUTFALL, PEAK, SPEED, STORED, Entrant, Scenario, Target
+from ..testbed import USER, ClusterSpec, Output, Testbed, Topic, TopicSpec, java, logged_in
 
 PEERS = ROOT / "bench" / "peers"
 PEER_JVM = ("-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-XX:+UseTransparentHugePages")
@@ -25,6 +25,8 @@ SYNC_RECORDS = 1000
 
 LOGS = TopicSpec("logs")
 TENTH = TopicSpec("logs", share=0.1)
+QUARTER = TopicSpec("logs", share=0.25)
+IN_MEMORY = ClusterSpec()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +38,7 @@ class Landing(Scenario):
     rehearsal_share: float = TENTH.share
     codec: str | None = None
     sync: str | None = None
-    on_disk: bool = False
+    cluster: ClusterSpec = IN_MEMORY
     partition: str | None = None  # Outfall only.
     from_topology: bool = False  # Outfall only.
     gzip_level: str | None = None  # Flink only.
@@ -46,17 +48,18 @@ class Landing(Scenario):
         return (self.topic, self._rehearsal, LOGS)
 
     def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
-        hdfs = _warm_hdfs(bed, self.on_disk)
+        hdfs = _warm_hdfs(bed, self.cluster)
         topic = bed.topic(self.topic)
         with bed.destination(hdfs) as parent:
             url = f"{parent}/timed"
             if system == OUTFALL:
-                cost = whole_process(self.outfall(bed, topic, url), bed.servers(hdfs))
+                command = self.outfall(bed, topic, url)
+                cost = whole_process(logged_in(hdfs, command), bed.servers(hdfs))
             else:
                 rehearsal = bed.topic(self._rehearsal)
                 landings = {f"{parent}/1": rehearsal, f"{parent}/2": rehearsal, url: topic}
                 command = self.peer(bed, system, parallelism, landings)
-                cost = last_stretch(command, bed.servers(hdfs))
+                cost = last_stretch(logged_in(hdfs, command), bed.servers(hdfs))
             return cost, self.check(bed, topic, url)
 
     def check(self, bed: Testbed, topic: Topic, url: str) -> Output:
@@ -106,15 +109,15 @@ class Landing(Scenario):
 
 
 @cache
-def _warm_hdfs(bed: Testbed, on_disk: bool) -> Hdfs:
+def _warm_hdfs(bed: Testbed, cluster: ClusterSpec) -> Hdfs:
     """The cluster, after untimed landings that warm it and the broker for both kinds of client."""
-    hdfs = bed.hdfs(on_disk=on_disk)
+    hdfs = bed.hdfs(cluster)
     landing = Landing(name="warm-up", entrants=(), sync="hflush")
-    topic = bed.topic(TENTH if on_disk else LOGS)
+    topic = bed.topic(LOGS if cluster == IN_MEMORY else TENTH)
     with bed.destination(hdfs) as url:
-        whole_process(landing.peer(bed, "loop", 2, {url: topic}), {})
+        whole_process(logged_in(hdfs, landing.peer(bed, "loop", 2, {url: topic})), {})
     with bed.destination(hdfs) as url:
-        whole_process(replace(landing, sync=None).outfall(bed, topic, url), {})
+        whole_process(logged_in(hdfs, replace(landing, sync=None).outfall(bed, topic, url)), {})
     return hdfs
 
 
@@ -151,7 +154,16 @@ SCENARIOS = (
             TopicSpec("zstd-topic", share=0.25, compression="zstd"),
         )
     ),
-    Landing(name="disk", entrants=_ALL_THREE, on_disk=True, once=True),
+    Landing(name="disk", entrants=_ALL_THREE, cluster=ClusterSpec("disk", on_disk=True), once=True),
+    Landing(name="quarter", entrants=(_OUTFALL,), topic=QUARTER),
+    *(
+        Landing(name=cluster.name, entrants=(*peers, _OUTFALL), topic=QUARTER, cluster=cluster)
+        for cluster, peers in (
+            (ClusterSpec("three-replicas", datanodes=3), ()),
+            (ClusterSpec("kerberos", protection="authentication"), ()),
+            (ClusterSpec("encrypted", protection="privacy"), (Entrant("loop", (2,), once=True),)),
+        )
+    ),
 )
 
 _EVERY_PEER = {"flink": "plain", "loop": "plain", "flume": "tenth", "storm": "tenth"}
@@ -165,6 +177,17 @@ TARGETS = (
     Target("Bytes per CPU-second against the best peer", "plain", EFFICIENCY, 2, _EVERY_PEER),
     Target("Speed against the Java loop, hflush", "hflush", SPEED, 2, {"loop": "hflush"}),
     Target("Speed against the Java loop, hsync", "hsync", SPEED, 2, {"loop": "hsync"}),
+    *(
+        Target(f"CPU against the plain cluster, {name}", name, CPU, 1.1, {OUTFALL: "quarter"})
+        for name in ("three-replicas", "kerberos")
+    ),
+    Target(
+        "Bytes per CPU-second against the Java loop, encrypted",
+        "encrypted",
+        EFFICIENCY,
+        2,
+        {"loop": "encrypted"},
+    ),
     Target("Speed of hourly partitions against none", "hourly", SPEED, 0.95, {OUTFALL: "plain"}),
     *(
         Target(f"Peak memory, {name}", name, PEAK, 300)

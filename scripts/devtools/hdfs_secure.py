@@ -112,4 +112,9 @@ class SecureHdfs(Hdfs):
         return reply.stdout
 
     def _put(self, path: str, **parameters: str) -> None:
-        super()._put(path, **{**parameters, "user.name": "hdfs"})
+        # The first call may wait for the server for longer than its authenticator is good.
+        def put() -> bool:
+            Hdfs._put(self, path, **{**parameters, "user.name": "hdfs"})
+            return True
+
+        self.namenode.wait_until(put)

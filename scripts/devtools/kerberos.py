@@ -42,7 +42,7 @@ dns_lookup_realm = false
 dns_canonicalize_hostname = false
 qualify_shortname = ""
 udp_preference_limit = 1
-clockskew = 3
+clockskew = 10
 [kdcdefaults]
 kdc_listen = {self.address}
 kdc_tcp_listen = {self.address}

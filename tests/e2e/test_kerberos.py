@@ -113,7 +113,7 @@ def test_recovers_and_reads_an_open_file(outfall, cluster, topic, lake):
 def test_runs_past_the_life_of_its_tickets(outfall, cluster, kafka, lake, tmp_path):
     # One gets new tickets from its keytab, and the other renews its cache's.
     by_keytab = with_keytab(cluster, "brief", "-maxlife", "10s", "-maxrenewlife", "10s")
-    cluster.kdc.keytab("renewable", "-maxlife", "20s", "-maxrenewlife", "1h")
+    cluster.kdc.keytab("renewable", "-maxlife", "16s", "-maxrenewlife", "1h")
     cluster.kdc.kinit("renewable", tmp_path / "tickets")
     topic, often = kafka.topic(), ["--rotate", "every=200ms"]
     lake.do("mkdir")
@@ -123,7 +123,7 @@ def test_runs_past_the_life_of_its_tickets(outfall, cluster, kafka, lake, tmp_pa
         "cache": outfall.start("land", topic, lake / "cache", *often),
     }
     records = []
-    for turn in range(9):
+    for turn in range(10):
         records += topic.fill(log_lines(10, f"turn{turn}"))
         time.sleep(3)
     for name, run in runs.items():

@@ -1,12 +1,9 @@
 #include "store/webhdfs/upload.h"
 
-#include <fcntl.h>
+#include <algorithm>
 
-#include <cstdio>
-
-#include "base/host.h"
+#include "base/spill.h"
 #include "store/hdfs/backoff.h"
-#include "store/hdfs/configuration.h"
 
 namespace outfall::webhdfs {
 namespace {
@@ -89,50 +86,28 @@ void require_parent(Client& client, const std::string& path) {
 class SpooledUpload final : public WholeFileWriter {
  public:
   SpooledUpload(std::shared_ptr<Client> client, std::string path)
-      : client_(std::move(client)), path_(std::move(path)) {
-    // Not /tmp, which is often kept in memory.
-    directory_ = hdfs::environment("TMPDIR").value_or("");
-    if (directory_.empty()) directory_ = "/var/tmp";
-    std::string name = directory_ + "/outfall-upload-XXXXXX";
-    const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor >= 0) spool_.reset(fdopen(descriptor, "w+"));
-    check(spool_ != nullptr);
-    unlink(name.c_str());
-  }
+      : client_(std::move(client)), path_(std::move(path)) {}
 
-  void append(std::string_view bytes) override {
-    check(std::fwrite(bytes.data(), 1, bytes.size(), spool_.get()) == bytes.size());
-  }
+  void append(std::string_view bytes) override { spool_.write(bytes); }
 
   void close() override {
-    check(std::fflush(spool_.get()) == 0 && std::fseek(spool_.get(), 0, SEEK_SET) == 0);
+    constexpr std::uint64_t piece_size = 256 << 10;
     Upload upload = client_->attempt("create", path_, [&] {
       require_parent(*client_, path_);
       return Upload(client_, path_);
     });
-    std::string piece(256 << 10, '\0');
-    while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), spool_.get()))
-      upload.append({piece.data(), count});
-    check(std::ferror(spool_.get()) == 0);
+    for (std::uint64_t offset = 0; offset < spool_.size(); offset += piece_size) {
+      Buffer piece;
+      spool_.read({offset, std::min(piece_size, spool_.size() - offset)}, piece);
+      upload.append(piece.view());
+    }
     upload.close();
   }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  void check(bool worked) const {
-    if (worked) return;
-    const std::string cause = system_message(errno);
-    fail(Error::Kind::failed, "cannot keep {} in {} until it is whole: {}; set TMPDIR to a place with room",
-         client_->url(path_), directory_, cause);
-  }
-
   const std::shared_ptr<Client> client_;
   const std::string path_;
-  std::string directory_;
-  std::unique_ptr<std::FILE, Close> spool_;
+  Spill spool_;
 };
 
 }  // namespace
