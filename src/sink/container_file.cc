@@ -32,8 +32,8 @@ void ContainerFile::catch_up() {
 void ContainerFile::write(std::string_view bytes, std::size_t raw_size) {
   given_.raw += raw_size;
   if (blocks_) {
-    given_.stored += bytes.size();
-    file_.write(bytes, nullptr);
+    gather(bytes);
+    send();
   }
   if (blocks_ || groups_->add(bytes)) written_ = given_;
 }
@@ -51,12 +51,12 @@ void ContainerFile::finish() {
 void ContainerFile::gather(std::string_view bytes) {
   given_.stored += bytes.size();
   if (gathered_.size() + bytes.size() > write_size) send();
-  bytes.size() >= write_size ? file_.write(bytes, nullptr) : gathered_.append(bytes);
+  gathered_.append(bytes);
+  if (gathered_.size() >= write_size) send();
 }
 
 void ContainerFile::send() {
-  const Buffer bytes = std::move(gathered_);
-  if (!bytes.empty()) file_.write(bytes.view(), nullptr);
+  if (!gathered_.empty()) file_.write(std::exchange(gathered_, {}), nullptr);
 }
 
 }  // namespace outfall

@@ -120,7 +120,7 @@ void FilePipeline::write_to_container(Buffer raw, std::shared_ptr<Spill> spill) 
 void FilePipeline::write(Buffer raw, std::shared_ptr<Spill> spill) {
   if (container_) return write_to_container(std::move(raw), std::move(spill));
   const auto append = [this, spill = std::move(spill)](Step& step) {
-    file_.write(step.bytes.view(), spill);
+    file_.write(std::move(step.bytes), spill);
     return std::vector<Output>();
   };
   Step& step = push({.action = append, .bytes = std::move(raw), .ready = codec_ == nullptr});

@@ -47,12 +47,12 @@ void StagedFile::connect(bool visible) {
   if (!bytes.empty()) writer_->append(bytes.view());
 }
 
-void StagedFile::write(std::string_view chunk, const std::shared_ptr<Spill>& spill) {
-  if (area_.codec != nullptr) area_.codec->index(chunk, output_.length, index_);
-  account(chunk);
-  if (spill) return void(spilled_.emplace_back(spill, spill->write(chunk)));
+void StagedFile::write(Buffer chunk, const std::shared_ptr<Spill>& spill) {
+  if (area_.codec != nullptr) area_.codec->index(chunk.view(), output_.length, index_);
+  account(chunk.view());
+  if (spill) return void(spilled_.emplace_back(spill, spill->write(chunk.view())));
   connect(false);
-  writer_->append(chunk);
+  writer_->take(std::move(chunk));
 }
 
 // A local file that someone has deleted still takes writes, and would be committed and then be missing.

@@ -39,7 +39,7 @@ class StagedFile {
   // Creates it in the store, with what was spilled so far; with `visible`, under its final name.
   void connect(bool visible);
   // Appends a compressed chunk, to `spill` if that is not null. That is only for a file not yet connected.
-  void write(std::string_view chunk, const std::shared_ptr<Spill>& spill);
+  void write(Buffer chunk, const std::shared_ptr<Spill>& spill);
   void flush() { writer_->flush(); }
   // These make it durable, and say so for the commit.
   [[nodiscard]] Output sync(std::uint64_t records);

@@ -32,6 +32,8 @@ class FileWriter {
  public:
   virtual ~FileWriter() = default;
   virtual void append(std::string_view bytes) = 0;
+  // The same, and saves a copy where the store has to keep the bytes for a while.
+  virtual void take(Buffer&& bytes) { append(bytes.view()); }
   // On return, new readers see all that was appended (hflush).
   virtual void flush() = 0;
   // On return, it would also survive a power cut, and listings show its length (hsync).

@@ -140,7 +140,7 @@ def test_a_signal_commits_and_publishes(outfall, logs, local_lake, how):
 
 
 def test_a_second_signal_exits_at_once(outfall, logs, tmp_path):
-    stuck = "touch started; while [ ! -e released ]; do sleep 0.1; done"
+    stuck = "touch started; while [ -e started ]; do sleep 0.1; done"
     run = outfall.start(
         "land", logs, "lake", "--on-rotate", json.dumps({"command": ["sh", "-c", stuck]})
     )
@@ -148,7 +148,7 @@ def test_a_second_signal_exits_at_once(outfall, logs, tmp_path):
         run.wait_for((tmp_path / "started").exists, "the action")
         wait_until(lambda: run.process.terminate() or run.process.poll() is not None, "the exit")
     finally:
-        (tmp_path / "released").touch()
+        (tmp_path / "started").unlink(missing_ok=True)
     assert "exiting at once" in run.finish(expect=1).error
 
 

@@ -46,7 +46,7 @@ void BlockWriter::or_recover(Step&& step) try {
 
 // A packet must start where a chunk does. Sending a partial chunk at once, and again with the next packet,
 // spares a flush a packet of its own.
-void BlockWriter::write(std::string_view bytes) {
+void BlockWriter::write(std::string_view bytes, const std::shared_ptr<const Buffer>& owner) {
   if (!kept_packets().has_room()) client_.collect_acks();
   const std::lock_guard lock(mutex_);
   while (!bytes.empty()) {
@@ -57,7 +57,7 @@ void BlockWriter::write(std::string_view bytes) {
     bytes.remove_prefix(body.size());
     const std::uint64_t offset = std::exchange(size_, size_ + body.size()) - partial_chunk_.size();
     durable_ = false;
-    send({.offset = offset, .head = partial_chunk_, .body = body});
+    send({.offset = offset, .head = partial_chunk_, .body = body}, owner);
     const std::size_t rest = size_ % chunk_size_;
     if (rest <= body.size()) partial_chunk_.clear();
     partial_chunk_ += body.substr(body.size() - std::min(rest, body.size()));
@@ -90,14 +90,14 @@ void BlockWriter::finish() {
   await_acks(0);
 }
 
-void BlockWriter::send(Packet packet) {
+void BlockWriter::send(Packet packet, const std::shared_ptr<const Buffer>& owner) {
   packet.sequence = next_sequence_++;
-  Buffer bytes = packet.encode(chunk_size_);
-  Budget::Charge charge(kept_packets(), bytes.size());
-  unacknowledged_.push_back(
-      {packet.sequence, packet.end(), packet.last, std::move(bytes), std::move(charge)});
+  // Its share of the buffer that it keeps.
+  Budget::Charge charge(kept_packets(), owner ? owner->capacity() * packet.body.size() / owner->size() : 0);
+  unacknowledged_.push_back({packet.sequence, packet.end(), packet.last, packet.encode_front(chunk_size_),
+                             packet.body, owner, std::move(charge)});
   idle_ = false;
-  or_recover([&] { pipeline_->send(unacknowledged_.back().bytes.view()); });
+  or_recover([&] { pipeline_->send(unacknowledged_.back().front.view(), packet.body); });
 }
 
 void BlockWriter::await_acks(std::size_t still_outstanding) {
@@ -166,7 +166,7 @@ void BlockWriter::resume() {
   client_.namenode().update_pipeline(old, located_);
 
   if (closing) unacknowledged_.clear();
-  for (const Unacknowledged& packet : unacknowledged_) pipeline_->send(packet.bytes.view());
+  for (const Unacknowledged& packet : unacknowledged_) pipeline_->send(packet.front.view(), packet.body);
 }
 
 // Fewer replicas for the rest of one block are better than a replay, so a failure here is passed over.

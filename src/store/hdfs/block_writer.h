@@ -25,8 +25,9 @@ class BlockWriter {
   [[nodiscard]] Block block() const;
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
-  // Does not wait for the DataNodes to store the bytes, unless too many are on their way.
-  void write(std::string_view bytes);
+  // Does not wait for the DataNodes to store the bytes, unless too many are on their way. They lie in
+  // `owner`.
+  void write(std::string_view bytes, const std::shared_ptr<const Buffer>& owner);
   // Waits until every DataNode has all that was written, and with `durable` until it is on their disks.
   void flush(bool durable);
   // Ends the block, durably.
@@ -42,11 +43,13 @@ class BlockWriter {
     std::int64_t sequence;
     std::uint64_t end;
     bool last;
-    Buffer bytes;
+    Buffer front;
+    std::string_view body;
+    std::shared_ptr<const Buffer> owner;
     Budget::Charge charge;
   };
 
-  void send(Packet packet);
+  void send(Packet packet, const std::shared_ptr<const Buffer>& owner = nullptr);
   void make_room();
   void await_acks(std::size_t still_outstanding);
   void receive_ack();

@@ -22,14 +22,15 @@ class HdfsWriter final : public FileWriter {
         lease_(client_->hold_lease()) {}
 
   void append(std::string_view bytes) override {
+    gathered_.append(bytes);
+    if (gathered_.size() >= gather_size) attempt("write", [&] { send_gathered(); });
+  }
+
+  void take(Buffer&& bytes) override {
+    if (bytes.size() < gather_size) return append(bytes.view());
     attempt("write", [&] {
-      if (bytes.size() >= gather_size) {
-        send_gathered();
-        send(bytes);
-      } else {
-        gathered_.append(bytes);
-        if (gathered_.size() >= gather_size) send_gathered();
-      }
+      send_gathered();
+      send(std::move(bytes));
     });
   }
 
@@ -76,17 +77,17 @@ class HdfsWriter final : public FileWriter {
   }
 
   void send_gathered() {
-    send(gathered_.view());
-    gathered_.resize(0);
+    if (!gathered_.empty()) send(std::exchange(gathered_, {}));
   }
 
   // A full block ends only when more follows, so a flush always has a pipeline to ask.
-  void send(std::string_view bytes) {
-    while (!bytes.empty()) {
+  void send(Buffer&& buffer) {
+    const auto owner = std::make_shared<const Buffer>(std::move(buffer));
+    for (std::string_view bytes = owner->view(); !bytes.empty();) {
       if (pipeline_ && pipeline_->size() == layout_.block_size) finish_block();
       if (!pipeline_) start_block();
       const std::string_view piece = bytes.substr(0, layout_.block_size - pipeline_->size());
-      pipeline_->write(piece);
+      pipeline_->write(piece, owner);
       bytes.remove_prefix(piece.size());
       synced_ = false;
     }

@@ -59,7 +59,7 @@ Socket open(Client& client, const LocatedBlock& located, std::uint32_t chunk_siz
 
 // The layout: the size of all but the header (4 bytes, counting themselves), the size of the header
 // (2 bytes), the header, the checksums, the data.
-Buffer Packet::encode(std::size_t chunk_size) const {
+Buffer Packet::encode_front(std::size_t chunk_size) const {
   const std::size_t size = head.size() + body.size();
   wire::PacketHeader header;
   header.set_offset(static_cast<std::int64_t>(offset));
@@ -72,18 +72,21 @@ Buffer Packet::encode(std::size_t chunk_size) const {
   const std::size_t data_start = 6 + header_size + checksums_size;
 
   Buffer bytes;
-  char* const start = bytes.room(data_start + size);
+  char* const start = bytes.room(data_start + head.size());
   wire::store_big_endian(start, 4 + checksums_size + size);
   start[4] = 0;
   start[5] = static_cast<char>(header_size);
   header.SerializeToArray(start + 6, static_cast<int>(header_size));
   bytes.resize(data_start);
   bytes.append(head);
-  bytes.append(body);
-  const std::string_view data = bytes.view().substr(data_start);
-  char* checksum = start + 6 + header_size;
-  for (std::size_t at = 0; at < size; at += chunk_size, checksum += wire::checksum_size)
-    wire::store_big_endian(checksum, crc32c(data.substr(at, chunk_size)));
+  std::string_view rest = body;
+  std::size_t filled = head.size();
+  std::uint32_t before = crc32c(head);
+  for (char* at = start + 6 + header_size; at < start + data_start; at += wire::checksum_size) {
+    const std::string_view piece = rest.substr(0, chunk_size - std::exchange(filled, 0));
+    wire::store_big_endian(at, crc32c(piece, std::exchange(before, 0)));
+    rest.remove_prefix(piece.size());
+  }
   return bytes;
 }
 
@@ -93,14 +96,16 @@ Pipeline::Pipeline(Client& client, const LocatedBlock& located, std::uint32_t ch
       heartbeat_period_(client.settings().datanode_timeout / 4),
       socket_(blaming_the_first([&] { return open(client, located, chunk_size, stage, recovery); })) {}
 
-void Pipeline::send(std::string_view packet) try { socket_.send({packet}); } catch (const Error& error) {
+void Pipeline::send(std::string_view front, std::string_view body) try {
+  socket_.send({front, body});
+} catch (const Error& error) {
   // The first DataNode may have hung up over a later one, which its last ack then names.
   while (has_ack()) static_cast<void>(receive_ack());
   throw PipelineError(error.what(), 0);
 }
 
 void Pipeline::send_heartbeat() {
-  if (socket_.writable()) send(Packet().encode(1).view());
+  if (socket_.writable()) send(Packet().encode_front(1).view());
 }
 
 std::int64_t Pipeline::receive_ack() {

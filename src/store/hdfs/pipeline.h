@@ -28,14 +28,15 @@ struct Packet {
 
   std::int64_t sequence = heartbeat;
   std::uint64_t offset = 0;
-  // The data is these two.
+  // The data is these two. `head` is less than a chunk.
   std::string_view head;
   std::string_view body;
   bool sync = false;
   bool last = false;
 
   [[nodiscard]] std::uint64_t end() const { return offset + head.size() + body.size(); }
-  [[nodiscard]] Buffer encode(std::size_t chunk_size) const;
+  // All that is sent before `body`.
+  [[nodiscard]] Buffer encode_front(std::size_t chunk_size) const;
 };
 
 // One connection to a chain of DataNodes. A failure of theirs is a PipelineError.
@@ -52,7 +53,7 @@ class Pipeline {
   Pipeline(Client& client, const LocatedBlock& located, std::uint32_t chunk_size, Stage stage,
            Recovery recovery);
 
-  void send(std::string_view packet);
+  void send(std::string_view front, std::string_view body = {});
   // The sequence number of the next packet that every DataNode has.
   [[nodiscard]] std::int64_t receive_ack();
   [[nodiscard]] bool has_ack() const { return socket_.readable(); }

@@ -74,7 +74,7 @@ void converse(std::string_view input) {
 
 std::string packet(std::size_t from, std::size_t size) {
   const Packet packet{.offset = from, .body = block_data.substr(from, size), .last = size == 0};
-  return std::string(packet.encode(chunk_size).view());
+  return std::string(packet.encode_front(chunk_size).view()) += packet.body;
 }
 
 std::vector<std::string> seeds() {
