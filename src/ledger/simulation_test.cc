@@ -104,7 +104,9 @@ class Lander {
           std::make_unique<StagedFile>(area_, fmt::format("{}/{:03}", split, run_.reserve("sequence")));
       file.staged->connect(/*visible=*/world_.chance(0.4));
     }
-    file.staged->write(fmt::format("{}{}\n", split, next_[split]++), nullptr);
+    Buffer line;
+    line.append(fmt::format("{}{}\n", split, next_[split]++));
+    file.staged->write(std::move(line), nullptr);
     ++file.records;
   }
 
