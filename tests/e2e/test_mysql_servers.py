@@ -61,7 +61,10 @@ def test_the_position_moves_while_idle(landing, db):
     assert summary(landing.drain()) == [("insert", "t", 2)]
 
 
-def test_status_and_seek(landing, db):
+def test_status_and_seek(outfall, new_server, tmp_path):
+    # Seeking back would meet whatever other tests have left in a common server's binlog.
+    db = MySqlDatabase(new_server().url)
+    landing = Landing(outfall, tmp_path / "lake", db.url)
     with_table(db)
     landing.drain()
     with db.sibling() as other:
@@ -79,7 +82,7 @@ def test_status_and_seek(landing, db):
     landing.seek(gtids)
     assert summary(landing.drain()) == [("insert", "t", 4)]
     landing.seek("earliest")
-    assert [record["data"]["id"] for record in landing.drain()[2:]] == [1, 2, 3, 4]
+    assert [record["data"]["id"] for record in landing.drain()[1:]] == [1, 2, 3, 4]
     refusal = landing.outfall.run("seek", landing.topology, "binlog", "--to", "soon", expect=2)
     assert "'soon' is not" in refusal.error
 
