@@ -291,7 +291,7 @@ def test_the_link_drops_halfway_through_a_large_transaction(landing, db, common_
 def test_a_transaction_larger_than_memory_is_resumed_in_its_middle(landing, db, disk_fault):
     db.query(f"INSERT INTO t SELECT n, REPEAT('x', 20000) FROM {numbers(5000)}")
     landing.settings["memory"] = "32MB"
-    landing.crash_after_commits(disk_fault, 2)
+    landing.crash_after_commits(disk_fault, 1)
     assert 0 < len(landing.lines()) < 5000
     landing.spout["tables"] = ["t", "added"]
     run = landing.start("--drain").finish()

@@ -186,7 +186,7 @@ def test_a_fail_over_to_a_replica(outfall, tmp_path, new_server, disk_fault):
         # A transaction that was begun on one server is finished on the other.
         before = len(landing.lines())
         first.query(f"INSERT INTO keyless SELECT n, 'wide', 0 FROM {numbers(20_000)}")
-        landing.crash_after_commits(disk_fault, 2)
+        landing.crash_after_commits(disk_fault, 1)
         assert 0 < len(landing.lines()) - before < 20_000
         wait_until(lambda: has_caught_up("sooner"), "the replica to catch up")
         other.drain()
