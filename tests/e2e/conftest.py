@@ -35,6 +35,13 @@ def hadoop():
         yield client
 
 
+@pytest.fixture(scope="module")
+def client(cluster):
+    """For a module that has a `cluster` of its own."""
+    with closing(HadoopClient(cluster)) as hadoop:
+        yield hadoop
+
+
 @pytest.fixture
 def local_lake(hadoop, tmp_path):
     return Lake(hadoop, str(tmp_path / "lake"))

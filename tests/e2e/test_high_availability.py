@@ -4,13 +4,11 @@ import json
 import math
 import re
 import signal
-from contextlib import closing
 
 import pytest
 
 from devtools.hdfs import DATANODE, Hdfs, write_site
 from devtools.hdfs_ha import HighlyAvailableHdfs
-from support.hadoop import HadoopClient
 from support.lake import Lake
 from support.records import log_lines, write_lines
 from support.topics import unique_name
@@ -26,12 +24,6 @@ def cluster(tmp_path_factory):
     settings = {"dfs.client.socket-timeout": "4000", "dfs.blocksize": "16m"}
     with HighlyAvailableHdfs(tmp_path_factory.mktemp("ha"), datanodes=3, settings=settings) as hdfs:
         yield hdfs
-
-
-@pytest.fixture(scope="module")
-def client(cluster):
-    with closing(HadoopClient(cluster)) as hadoop:
-        yield hadoop
 
 
 @pytest.fixture

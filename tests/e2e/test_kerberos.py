@@ -34,12 +34,6 @@ def cluster(tmp_path_factory):
         yield hdfs
 
 
-@pytest.fixture(scope="module")
-def client(cluster):
-    with closing(HadoopClient(cluster)) as hadoop:
-        yield hadoop
-
-
 @pytest.fixture
 def lake(cluster, client, outfall, tmp_path):
     outfall.env.update(cluster.environment, KRB5CCNAME=f"FILE:{tmp_path}/tickets")

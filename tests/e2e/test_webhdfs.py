@@ -6,7 +6,7 @@ import signal
 import ssl
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -17,7 +17,6 @@ from devtools.certificates import Certificates
 from devtools.hdfs import ENCRYPTION_KEY, ERASURE_POLICY
 from devtools.hdfs_ha import SERVICE, HighlyAvailableHdfs
 from devtools.httpfs import HttpFs, cluster_settings
-from support.hadoop import HadoopClient
 from support.lake import Lake
 from support.link import Link
 from support.records import assert_same_records, log_lines, write_lines
@@ -235,12 +234,6 @@ def gateway(cluster, tmp_path_factory):
     impatient = {"hadoop.http.idle_timeout.ms": "2000"}
     with HttpFs(tmp_path_factory.mktemp("httpfs"), cluster, impatient) as httpfs:
         yield httpfs
-
-
-@pytest.fixture(scope="module")
-def client(cluster):
-    with closing(HadoopClient(cluster)) as hadoop:
-        yield hadoop
 
 
 @pytest.fixture
