@@ -97,6 +97,9 @@ class Operator {
                                                     const Reads& wanted) const = 0;
   // Whether it acts on the ids of batches, which are then committed even when empty, and have a time limit.
   [[nodiscard]] virtual bool follows_batches() const { return false; }
+  // Whether it makes at most one tuple of each, and remembers nothing. Then `outfall retry` may send a record
+  // through it a second time.
+  [[nodiscard]] virtual bool is_one_to_one() const { return false; }
   // Empty: as many tasks as its first input has, so that each is chained to one of those.
   [[nodiscard]] virtual std::optional<int> default_parallelism() const { return {}; }
   // The longest time between commits that suits it, for a topology that gives no `commit_every`.

@@ -134,6 +134,16 @@ struct Lag {
   std::int64_t time_ms = 0;  // The age of the oldest record that has not landed.
 };
 
+// A record as its dead letter has it.
+struct RejectedRecord {
+  std::string split;
+  std::int64_t position = 0;
+  std::int64_t time_ms = 0;
+  std::string_view bytes;
+  std::shared_ptr<const std::string> head;  // As `Split::head`.
+  std::map<std::string, Value, std::less<>> fields;
+};
+
 // A spout component: checked options, from which tasks are made. Making one touches no server.
 class Source {
  public:
@@ -155,6 +165,11 @@ class Source {
   // The position that a user's `outfall seek SPLIT --to WHERE` means.
   [[nodiscard]] virtual Position locate(std::string_view split, const Position& current,
                                         std::string_view where) = 0;
+  // For `outfall retry`: adds what it can tell of the record, with any text in `arena`. A Failure leaves the
+  // record among the dead letters.
+  virtual void recall(RejectedRecord& /*record*/, Block& /*arena*/) {}
+  // For --dry-run, before any task is made: from now on it only reads, and joins, claims and moves nothing.
+  virtual void only_look() {}
 };
 
 }  // namespace outfall

@@ -50,6 +50,12 @@ class Transaction {
   virtual void commit(const Marker& marker) = 0;
 };
 
+// What --dry-run shows of a tuple.
+struct Preview {
+  std::string place;  // Such as a table or a topic.
+  std::string text;   // Empty for its fields, as JSON.
+};
+
 // Calls never overlap, nor do its transactions. Every wait is bounded, also for a worker that is paused in
 // the middle of a transaction.
 class Target {
@@ -61,6 +67,8 @@ class Target {
   // What shows that this topology has written here from another ledger, if anything. `ledger` may be empty.
   virtual std::string find_foreign_output(const MarkerOwner& /*owner*/) { return {}; }
   [[nodiscard]] virtual std::unique_ptr<Transaction> begin(const MarkerOwner& owner) = 0;
+  // Touches no server.
+  [[nodiscard]] virtual Preview preview(const Tuple& /*tuple*/) const { return {}; }
 };
 
 }  // namespace outfall

@@ -109,6 +109,7 @@ struct Stream {
 // Where ticks come from. Their one field is the period, in milliseconds.
 [[nodiscard]] const Stream& tick_stream();
 
+class Block;
 class Split;
 
 // The source record that a tuple stems from: what a dead letter needs, and the time that partitions use.
@@ -117,6 +118,7 @@ struct Origin {
   std::int64_t position;
   std::int64_t time_ms;
   std::string_view bytes;
+  const Block* block = nullptr;  // The one that keeps it. A spout's has the record's other fields.
 };
 
 // A view of one row of a block.
@@ -222,7 +224,10 @@ class Block : public std::enable_shared_from_this<Block> {
     bytes.copy(copy, bytes.size());
     return {copy, bytes.size()};
   }
-  const Origin* keep(const Origin& origin) { return new (allocate(sizeof(Origin))) Origin(origin); }
+  const Origin* keep(const Origin& origin) {
+    return new (allocate(sizeof(Origin)))
+        Origin{origin.split, origin.position, origin.time_ms, origin.bytes, this};
+  }
   // Keeps alive something that this block's values or origins point into.
   template <class T>
   void hold(const std::shared_ptr<T>& owner) {

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "outfall/tuple.h"
 

@@ -1,7 +1,6 @@
 #include "schema/scalars.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
@@ -201,18 +200,6 @@ std::optional<std::int64_t> read_time(std::string_view text, bool instant) {
   if (text.empty()) return midnight + *clock;
   const auto offset = instant ? read_offset_micros(text) : std::nullopt;
   return offset ? std::optional(midnight + *clock - *offset) : std::nullopt;
-}
-
-bool read_base64(std::string_view text, Buffer& out) {
-  const std::size_t padding = text.size() - std::min(text.find('='), text.size());
-  if (text.size() % 4 != 0 || padding > 2 || (padding > 0 && !text.ends_with('='))) return false;
-  const std::size_t size = text.size() / 4 * 3;
-  const int decoded =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.room(size + 1)),
-                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  if (decoded != static_cast<int>(size)) return false;
-  out.resize(out.size() + size - padding);
-  return true;
 }
 
 void append_decimal(Int128 unscaled, int scale, Buffer& out) {

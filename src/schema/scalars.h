@@ -21,8 +21,6 @@ __extension__ using Int128 = __int128;
 [[nodiscard]] std::optional<std::int64_t> read_date(std::string_view text);
 // Microseconds since 1970. With `instant` it may have an offset, or be a count of 10, 13, 16 or 19 digits.
 [[nodiscard]] std::optional<std::int64_t> read_time(std::string_view text, bool instant);
-// Appends the bytes. False if it is not base64.
-[[nodiscard]] bool read_base64(std::string_view text, Buffer& out);
 
 // Each appends a JSON value, quotes included.
 void append_decimal(Int128 unscaled, int scale, Buffer& out);

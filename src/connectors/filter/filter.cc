@@ -55,6 +55,7 @@ class Filter final : public Operator {
     Condition(where_, note_key).add_fields(reads_);
   }
 
+  [[nodiscard]] bool is_one_to_one() const override { return true; }
   void check_lookups() override {
     for (const RedisKey& key : keys_) key.check();
   }

@@ -188,6 +188,7 @@ class KafkaBolt final : public Operator {
     return {Message::stream()};
   }
 
+  [[nodiscard]] bool is_one_to_one() const override { return true; }
   [[nodiscard]] Target* target() override { return &target_; }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {

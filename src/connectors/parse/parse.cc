@@ -84,6 +84,7 @@ class Parse final : public Operator {
                                             const Reads& wanted) const override {
     return {{.fields = output_fields(options_, inputs, wanted), .cells = options_.is_table()}};
   }
+  [[nodiscard]] bool is_one_to_one() const override { return true; }
   void check_lookups() override {
     if (options_.avro) options_.avro->check();
   }

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "outfall/error.h"
 #include "schema/row_writer.h"
@@ -167,7 +168,7 @@ std::optional<Value> FieldType::from_value(const Value& value, Block& arena) con
       return if_it(is_text, value);
     case Kind::binary: {
       Buffer bytes;
-      return if_it(is_text && schema::read_base64(value.text(), bytes), value);
+      return if_it(is_text && read_base64(value.text(), bytes), value);
     }
     case Kind::json:
       return value;

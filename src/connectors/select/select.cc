@@ -36,6 +36,7 @@ class Select final : public Operator {
     if (names_.empty()) fields.refuse("names no field");
   }
 
+  [[nodiscard]] bool is_one_to_one() const override { return true; }
   [[nodiscard]] Reads reads() const override { return {{sources_.begin(), sources_.end()}}; }
 
   [[nodiscard]] std::vector<Stream> streams(std::span<const Stream* const> inputs,

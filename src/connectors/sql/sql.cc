@@ -94,6 +94,7 @@ class Sql final : public Operator {
     return outputs_;
   }
 
+  [[nodiscard]] bool is_one_to_one() const override { return true; }
   [[nodiscard]] Target* target() override { return target_.get(); }
 
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
