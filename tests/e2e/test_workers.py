@@ -1,14 +1,24 @@
 """Several processes on one ledger, and several ledgers on one topic."""
 
+import json
 import signal
+import subprocess
+import sys
 
 import pytest
-from confluent_kafka import Consumer
 
 from support.records import log_lines, write_lines
 from support.topics import unique_name
 
 QUICK_GROUP = ["--properties", "session.timeout.ms=6000,heartbeat.interval.ms=300"]
+RIVAL = """
+import json, signal, sys
+from confluent_kafka import Consumer
+quick = {"enable.auto.commit": False, "session.timeout.ms": 6000, "heartbeat.interval.ms": 300}
+consumer = Consumer({**json.loads(sys.argv[1]), **quick})
+consumer.subscribe([sys.argv[2]])
+signal.pause()
+"""
 
 
 class Crew:
@@ -117,10 +127,13 @@ def test_a_worker_that_loses_its_seat_joins_again(outfall, kafka, local_lake):
 
     (member,) = seated()
     seat = {"group.id": crew.group, "group.instance.id": member.group_instance_id}
-    rival = Consumer({**kafka.settings, **seat, "enable.auto.commit": False})
-    rival.subscribe([crew.topic.name])
-    run.wait_for_log("joining again")
-    rival.close()
+    # A process, since a consumer that loses the seat in its turn may never return from close().
+    rival = [sys.executable, "-c", RIVAL, json.dumps({**kafka.settings, **seat}), crew.topic.name]
+    with subprocess.Popen(rival) as process:
+        try:
+            run.wait_for_log("joining again")
+        finally:
+            process.kill()
     crew.send()
     landed = len(crew.records)
     run.wait_for(lambda: sum(kafka.group_offsets(crew.group).values()) == landed, "its offsets")
