@@ -46,8 +46,8 @@ class RunScope {
   virtual ~RunScope() = default;
 
   [[nodiscard]] virtual const RunId& id() const = 0;
-  // A number, counting from 1, that no other call in any run of this ledger gets for that counter.
-  virtual std::int64_t reserve(std::string_view counter) = 0;
+  // A number, counting from `least`, that no other call in any run of this ledger gets for that counter.
+  virtual std::int64_t reserve(std::string_view counter, std::int64_t least = 1) = 0;
   // Stores a note until a commit closes the output with that staged name, or `recover` is given it.
   virtual void note(const Note& note) = 0;
   // Commits what `change` makes of the text that all workers keep under that name, and returns it. The text

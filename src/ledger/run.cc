@@ -153,11 +153,11 @@ void Run::commit(Entry batch) {
   });
 }
 
-std::int64_t Run::reserve(std::string_view counter) {
+std::int64_t Run::reserve(std::string_view counter, std::int64_t least) {
   for (;;) {
     Range range{.split = std::string(counter)};
     range.from = ledger_.look([&](const LedgerState& state) { return state.position("", counter); });
-    range.to.offset = range.from ? range.from->offset + 1 : 1;
+    range.to.offset = range.from ? std::max(range.from->offset + 1, least) : least;
     if (try_append({.kind = Entry::Kind::reserve, .ranges = {range}})) return range.to.offset;
   }
 }

@@ -40,7 +40,7 @@ class Run final : public RunScope {
   void commit(Entry batch);
   // Appends an entry with no outputs. False if a range no longer starts at its split's position.
   [[nodiscard]] bool try_append(Entry entry);
-  std::int64_t reserve(std::string_view counter) override;
+  std::int64_t reserve(std::string_view counter, std::int64_t least = 1) override;
   void note(const Note& note) override;
   std::string agree(std::string_view name,
                     const std::function<std::string(const std::string& text)>& change) override;

@@ -46,7 +46,7 @@ TEST(Scalars, ATimestampTakesOffsetsAndCounts) {
 class Ledger final : public RunScope {
  public:
   [[nodiscard]] const RunId& id() const override { return id_; }
-  std::int64_t reserve(std::string_view /*counter*/) override { return 0; }
+  std::int64_t reserve(std::string_view /*counter*/, std::int64_t /*least*/) override { return 0; }
   void note(const Note& /*note*/) override {}
   std::string agree(std::string_view /*name*/,
                     const std::function<std::string(const std::string&)>& change) override {
