@@ -107,6 +107,10 @@ class Operator {
   // For a bolt that only adds its input up: one that does so ahead of the grouping, on each sender's thread.
   // Its one stream has the fields that this bolt reads, and takes the place of the sender's.
   [[nodiscard]] virtual std::shared_ptr<Operator> combiner() const { return {}; }
+  // For a sink: whether it adds its input to totals, so that sums may reach it in any number of parts.
+  [[nodiscard]] virtual bool keeps_totals() const { return false; }
+  // Whether its tasks call `save_state`.
+  [[nodiscard]] virtual bool saves_state() const { return false; }
   // Tries each server in which it looks things up. Each start calls it.
   virtual void check_lookups() {}
   // Not null for a committing sink.

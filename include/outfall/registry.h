@@ -16,6 +16,7 @@
 
 namespace outfall {
 
+class Shuffle;
 struct Registry;
 
 // A kind of component that a topology can name. `make` gets options that have been through
@@ -85,6 +86,8 @@ struct Registry {
   std::vector<PolicyType<RotationAction>> actions;
   // For writing with those of `codecs` that declare their options, in place of a level.
   std::vector<PolicyType<Codec>> codecs_with_options;
+  // Each is named after the scheme of its URLs.
+  std::vector<ComponentType<Shuffle>> shuffles;
 
   // Each adds the class T, to be chosen in a sink's options as NAME or {type: NAME, OPTION: VALUE, ...}.
   template <class T>

@@ -11,6 +11,8 @@
 
 namespace outfall {
 
+class Shuffle;
+
 struct SpoutSpec {
   std::string name;  // The ledger keeps its positions under this name.
   std::shared_ptr<Source> source;
@@ -54,6 +56,8 @@ struct Topology {
   std::vector<BoltSpec> bolts;
   // The sink that gets each rejected record, as a JSON object in a field named `value`.
   std::shared_ptr<Operator> dead_letters;
+  // Carries fields and global groupings between workers. Without it, they hold within one worker.
+  std::shared_ptr<Shuffle> shuffle;
 };
 
 }  // namespace outfall

@@ -17,6 +17,7 @@ class UserOperator : public Operator {
   }
   // As in Storm: a bolt may count on being the only one unless it is told otherwise.
   [[nodiscard]] std::optional<int> default_parallelism() const override { return 1; }
+  [[nodiscard]] bool saves_state() const override { return dynamic_cast<Stateful*>(make().get()) != nullptr; }
   [[nodiscard]] std::unique_ptr<BlockBolt> make_task(BoltContext& context) override {
     return std::make_unique<Task>(*this, context);
   }

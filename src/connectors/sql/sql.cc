@@ -74,6 +74,8 @@ class Sql final : public Operator {
  public:
   explicit Sql(const Setting& options) : options_(options), target_(make_target(options_, outputs_)) {}
 
+  [[nodiscard]] bool keeps_totals() const override { return !options_.add.empty(); }
+
   [[nodiscard]] Reads reads() const override {
     Reads reads{.all = options_.fields.empty()};
     for (const std::vector<std::string>* names : {&options_.fields, &options_.key, &options_.add})
