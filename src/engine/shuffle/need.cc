@@ -21,7 +21,8 @@ bool is_only_added_up(const Topology& topology, const std::string& name, std::se
   if (!seen.insert(name).second) return true;
   return std::ranges::all_of(topology.bolts, [&](const BoltSpec& reader) {
     return std::ranges::count(reader.inputs, name, &Input::from) == 0 || reader.op->keeps_totals() ||
-           (reader.op->is_one_to_one() && is_only_added_up(topology, reader.name, seen));
+           (reader.op->is_one_to_one() && reader.op->target() == nullptr &&
+            is_only_added_up(topology, reader.name, seen));
   });
 }
 
