@@ -29,7 +29,7 @@ class Buffer {
 
   // Room for `count` more bytes at the end; `resize` then keeps those that were written.
   char* room(std::size_t count) {
-    if (size_ + count > capacity_) reserve(std::max(size_ + count, 2 * capacity_));
+    if (size_ + count > capacity_) grow(count);
     return data_.get() + size_;
   }
   // `size` is at most the capacity.
@@ -53,6 +53,9 @@ class Buffer {
   }
 
  private:
+  // Apart, so that `room` and its callers are small enough to be inlined.
+  [[gnu::noinline]] void grow(std::size_t count) { reserve(std::max(size_ + count, 2 * capacity_)); }
+
   std::unique_ptr<char[]> data_;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
