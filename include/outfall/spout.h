@@ -26,6 +26,24 @@ struct Position {
 
 // By split name.
 using Positions = std::map<std::string, Position, std::less<>>;
+using PositionVisitor = std::function<void(const std::string& split, const Position& position)>;
+// Shows the positions of one moment, in order of name, without holding them all in memory. It may be kept,
+// and called again and on any thread.
+using PositionWalk = std::function<void(const PositionVisitor& visit)>;
+
+[[nodiscard]] inline PositionWalk walk_over(Positions positions) {
+  return [kept = std::make_shared<const Positions>(std::move(positions))](const PositionVisitor& visit) {
+    for (const auto& [split, position] : *kept) visit(split, position);
+  };
+}
+
+[[nodiscard]] inline Positions positions_in(const PositionWalk& walk) {
+  Positions all;
+  walk([&](const std::string& split, const Position& position) {
+    all.emplace_hint(all.end(), split, position);
+  });
+  return all;
+}
 
 // An ordered piece of a source, such as a Kafka partition or a file, as one task is reading it.
 class Split {
@@ -73,10 +91,11 @@ class SpoutContext : public TaskContext {
   // The ledger's positions for this spout, or for one of its splits.
   [[nodiscard]] virtual Positions committed() const = 0;
   [[nodiscard]] virtual std::optional<Position> committed(std::string_view split) const = 0;
-  // Shows those positions without copying them. Commits wait meanwhile, and `look` may not call this context.
   virtual void look_at_committed(const std::function<void(const Positions&)>& look) const {
     look(committed());
   }
+  // For a source with very many splits.
+  [[nodiscard]] virtual PositionWalk walk_committed() const { return walk_over(committed()); }
   // Commits first positions at once, unless one of those splits already has one.
   virtual void pin(const Positions& starts) = 0;
 
@@ -87,6 +106,17 @@ class SpoutContext : public TaskContext {
   virtual void advance(const SplitPtr& split, Position to) = 0;
   // Whether all that this task has advanced over is committed.
   [[nodiscard]] virtual bool settled() const = 0;
+
+  // For `outfall status`: all the splits that this task is reading now. The empty name stands for every one.
+  virtual void report_splits(const std::vector<std::string>& /*splits*/) {}
+  // Shows `word` (letters, digits and dots) to the workers that meet under the same `group`, in place of this
+  // worker's last, and returns the words of the live others. Asks the ledger's store.
+  virtual std::vector<std::string> meet(std::string_view /*group*/, std::string_view /*word*/) { return {}; }
+  // Until the next rewind, `clashes` sees each position of this spout that another worker commits, before any
+  // later commit of ours. If it says yes, all that is uncommitted is dropped. It runs on any thread, and may
+  // not call this context.
+  using Clash = std::function<bool(const std::string& split, const Position& position)>;
+  virtual void watch_others(const Clash& /*clashes*/) {}
 
   // For the progress bar, from a task that will end: how much it has read, of how much, in any one unit.
   virtual void report_progress(std::uint64_t done, std::uint64_t total) = 0;
@@ -162,6 +192,10 @@ class Source {
   virtual void check() = 0;
   // For the splits that it can tell, whether or not they have a position yet. Tasks may be running.
   [[nodiscard]] virtual std::map<std::string, Lag> lag(const Positions& /*positions*/) { return {}; }
+  // The same, which a source with very many splits can tell without a copy of them all.
+  [[nodiscard]] virtual std::map<std::string, Lag> lag_along(const PositionWalk& walk) {
+    return lag(positions_in(walk));
+  }
   // The position that a user's `outfall seek SPLIT --to WHERE` means.
   [[nodiscard]] virtual Position locate(std::string_view split, const Position& current,
                                         std::string_view where) = 0;

@@ -108,15 +108,9 @@ bool SpoutTask::is_read(std::string_view field) const {
   return wanted.all || wanted.fields.contains(field);
 }
 
-void SpoutTask::look_at_committed(const std::function<void(const Positions&)>& look) const {
-  core_->stage().run.ledger().look(
-      [&](const LedgerState& state) { look(state.positions_of(info().component)); });
-}
-
 Positions SpoutTask::committed() const {
-  Positions copy;
-  look_at_committed([&](const Positions& positions) { copy = positions; });
-  return copy;
+  return core_->stage().run.ledger().look(
+      [&](const LedgerState& state) { return state.positions_of(info().component); });
 }
 
 std::optional<Position> SpoutTask::committed(std::string_view split) const {

@@ -32,7 +32,6 @@ class SpoutTask final : public ContextOver<SpoutContext> {
   void refresh() override { core_->stage().run.refresh(); }
   [[nodiscard]] Positions committed() const override;
   [[nodiscard]] std::optional<Position> committed(std::string_view split) const override;
-  void look_at_committed(const std::function<void(const Positions&)>& look) const override;
   void pin(const Positions& starts) override;
   SplitPtr claim(std::string_view split) override;
   void advance(const SplitPtr& split, Position to) override;
