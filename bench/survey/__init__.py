@@ -1,0 +1,1 @@
+"""Times every path through the product, each beside its floor or a native peer."""
