@@ -151,6 +151,9 @@ class Spout {
   virtual void open(SpoutContext& context) = 0;
   // Emits about one block. It may wait for input, but briefly: batches end only between calls.
   virtual Next next() = 0;
+  // Between calls of `next`, before a batch ends: the last chance to check what it has emitted on trust.
+  // A `superseded` Error, here or from `next`, drops the batch and is followed by `rewind` at once.
+  virtual void vouch() {}
   // These positions are durable: the source may be told.
   virtual void committed(const Positions& /*positions*/) {}
   // All that was uncommitted is dropped, and every SplitPtr is stale: claim again and read on from there.

@@ -58,6 +58,7 @@ void SpoutTask::read() {
 
     // Before any wait for room: the queues may be full of the next batch, which waits for this boundary.
     if (const auto boundary = coordinator.boundary_of(core_->batch())) {
+      spout_->vouch();
       send(false);
       core_->report().ranges = splits_.end_batch();
       core_->end_batch(*boundary);
