@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "outfall/builder.h"
 #include "outfall/progress.h"
@@ -22,6 +23,9 @@ class LocalCluster {
   // These are safe on any thread.
   void stop();
   [[nodiscard]] Progress progress() const;
+  // Of the status page, such as "http://127.0.0.1:9400"; empty without the topology's `http`. It is served
+  // until the cluster is destroyed.
+  [[nodiscard]] std::string http_url() const;
 
  private:
   struct Running;

@@ -6,8 +6,13 @@
 // Lines on standard error. Everything here is safe on any thread.
 namespace outfall::log {
 
+// Each line becomes a JSON object with `time`, `level` and `message`.
+void use_json();
+[[nodiscard]] bool uses_json();
+
 void info(std::string_view message);
 void warn(std::string_view message);
+void error(std::string_view message);
 // Drops the message if it has been logged before.
 void warn_once(std::string_view message);
 

@@ -31,6 +31,13 @@ struct BoltSpec {
   Duration tick{};
 };
 
+// Where the status page, /metrics and /healthz are served: on the first of these ports that is free.
+struct HttpAddress {
+  std::string host = "127.0.0.1";
+  int first_port = 0;  // Zero for any.
+  int last_port = 0;
+};
+
 // A graph of spouts and bolts, without cycles, and the ledger that makes it exactly once.
 struct Topology {
   std::string name;
@@ -51,6 +58,8 @@ struct Topology {
       return rejected > count && static_cast<double>(rejected) > share * static_cast<double>(records);
     }
   } max_rejects;
+  std::optional<HttpAddress> http;
+  Duration stall_after = std::chrono::seconds(30);  // Health is bad once a commit or an outage lasts longer.
 
   std::vector<SpoutSpec> spouts;
   std::vector<BoltSpec> bolts;

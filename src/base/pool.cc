@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <ctime>
+#include <optional>
 #include <utility>
 
+#include "base/activity.h"
 #include "outfall/task.h"
 
 namespace outfall {
@@ -12,6 +14,7 @@ namespace {
 
 thread_local Pool* current_pool = nullptr;
 thread_local int blocking_depth = 0;
+thread_local std::optional<Activity::Scope> blocked;
 
 }  // namespace
 
@@ -95,14 +98,19 @@ void Pool::work() {
 }
 
 Blocking::Blocking() {
-  if (blocking_depth++ > 0 || current_pool == nullptr) return;
+  if (blocking_depth++ > 0) return;
+  if (const Doing doing = Activity::current_doing(); doing == Doing::working || doing == Doing::parsing)
+    blocked.emplace(Doing::waiting);
+  if (current_pool == nullptr) return;
   const std::lock_guard lock(current_pool->mutex_);
   --current_pool->running_;
   current_pool->find_thread();
 }
 
 Blocking::~Blocking() {
-  if (--blocking_depth > 0 || current_pool == nullptr) return;
+  if (--blocking_depth > 0) return;
+  blocked.reset();
+  if (current_pool == nullptr) return;
   const std::lock_guard lock(current_pool->mutex_);
   ++current_pool->running_;
 }

@@ -1,3 +1,4 @@
+#include "base/activity.h"
 #include "components/user_bolt.h"
 
 namespace outfall {
@@ -23,9 +24,11 @@ class BasicTask final : public BlockBolt {
     for (std::size_t row = 0, rows = input.size(); row < rows; ++row) {
       const Tuple tuple = input[row];
       for (int tries = 0; const auto failure = attempt(tuple); ++tries) {
-        if (tries < retries_) continue;
-        context_.reject(tuple, *failure);
-        break;
+        if (tries == retries_) {
+          context_.reject(tuple, *failure);
+          break;
+        }
+        Activity::note_retry();
       }
     }
     out_.read_from(nullptr);

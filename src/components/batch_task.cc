@@ -1,6 +1,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/activity.h"
 #include "base/checksum.h"
 #include "base/fail.h"
 #include "components/user_bolt.h"
@@ -89,6 +90,7 @@ class BatchTask final : public BlockBolt {
 
   void replay_unless_spent(std::uint64_t batch, std::uint64_t what, const std::string& failure) {
     if (component_.count_failure(batch, what) > context_.info().retries) return;
+    Activity::note_retry();
     fail(Error::Kind::superseded, "'{}' failed batch {}: {}", context_.info().component, batch, failure);
   }
 

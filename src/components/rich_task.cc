@@ -1,6 +1,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/activity.h"
 #include "base/fail.h"
 #include "base/times.h"
 #include "components/user_bolt.h"
@@ -169,6 +170,7 @@ class RichTask final : public BlockBolt, public BoltCollector {
       if (failures > context_.info().retries) {
         context_.reject((*attempt.block)[attempt.row], failed->reason);
       } else {
+        Activity::note_retry();
         waiting_.push_front({attempt.block, attempt.row, attempt.row + 1, failures});
       }
     }

@@ -218,6 +218,10 @@ const std::vector<Option>& topology_options() {
       {.name = "message_timeout",
        .fallback = "30s",
        .help = "A tuple that a bolt neither acks nor fails in this time has failed"},
+      http_option,
+      {.name = "stall_after",
+       .fallback = "30s",
+       .help = "/healthz fails once a commit, or an outage of a server, has lasted this long"},
       {.name = "config", .shape = Shape::map, .help = "Settings that reach each of your own components"},
       plugins_option,
       {.name = "spouts", .shape = Shape::map, .help = "The sources, by name", .required = true},
@@ -264,6 +268,25 @@ const std::vector<Option>& input_options() {
   return options;
 }
 
+std::optional<HttpAddress> read_http(const Setting& setting) {
+  if (!setting || setting.is("off")) return {};
+  const std::string_view text = setting.text();
+  const std::size_t colon = text.rfind(':');
+  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  const std::vector<std::string> ports = split(text.substr(colon + 1), '-');
+  const std::int64_t first = parse_integer(ports.front()).value_or(-1);
+  const std::int64_t last = parse_integer(ports.back()).value_or(-1);
+  if (ports.size() > 2 || first < (last == 0 ? 0 : 1) || last < first || last > 65535 ||
+      (!bracketed && host.find_first_of(":/") != std::string_view::npos)) {
+    setting.refuse(fmt::format("'{}' is not a port, HOST:PORT, a range such as 9400-9409, or off", text));
+  }
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  HttpAddress address{.first_port = static_cast<int>(first), .last_port = static_cast<int>(last)};
+  if (!host.empty()) address.host = host;
+  return address;
+}
+
 Topology build_topology(const Setting& document, const Registry& registry) {
   hide_secrets(document);
   if (document.kind != Kind::map) document.refuse("is not a topology: expected name, spouts and bolts");
@@ -278,6 +301,8 @@ Topology build_topology(const Setting& document, const Registry& registry) {
   topology.retries = static_cast<int>(options["retries"].integer(0, 1000));
   topology.message_timeout = options["message_timeout"].period();
   if (const Setting& limit = options["max_rejects"]) read_max_rejects(limit, topology);
+  topology.http = read_http(options["http"]);
+  topology.stall_after = options["stall_after"].period();
 
   for (const Setting& spout : options["spouts"].entries()) {
     topology.spouts.push_back(read_spout(spout, registry));

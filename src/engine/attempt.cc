@@ -22,15 +22,19 @@ void refuse_too_many_rejects(const BatchReport& report, const Topology& topology
       show_count(report.rejected), show_count(report.records), report.first_reject);
 }
 
+bool is_landed_file(const Output& output) {
+  return !output.open && !is_journaled(output) && output.sink != rejected_stream().name && output.records > 0;
+}
+
 }  // namespace
 
-Attempt::Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts)
+Attempt::Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts, SharedProgress& progress)
     : spouts_(spouts),
       queued_(plan.queue_memory),
       coordinator_(plan.commit_every, spouts.size(),
                    run.ledger().look([](const LedgerState& state) { return state.last_batch + 1; })),
       pool_(core_count(), most_threads),
-      stage_{plan, run, coordinator_, pool_, queued_} {
+      stage_{plan, run, coordinator_, pool_, queued_, progress} {
   wire(plan);
   timers_ = std::thread([this] { coordinator_.run_timers(); });
 }
@@ -65,7 +69,7 @@ Attempt::~Attempt() {
   pool_.wait_idle();  // For the wakes of their own threads.
 }
 
-void Attempt::run(const Topology& topology, SharedProgress& progress) {
+void Attempt::run(const Topology& topology) {
   for (BoltTask& bolt : bolts_) bolt.start();
   auto spout = spouts_.begin();
   for (TaskCore& core : cores_) {
@@ -73,6 +77,7 @@ void Attempt::run(const Topology& topology, SharedProgress& progress) {
   }
   for (bool last = false; !last;) {
     const Boundary boundary = coordinator_.call_next_boundary();
+    stage_.progress.note_boundary();
     last = boundary.cause == Boundary::Cause::last;
     std::optional<BatchReport> report = coordinator_.gather(cores_.size(), stage_.plan.batch_timeout);
     if (!report) {
@@ -80,14 +85,16 @@ void Attempt::run(const Topology& topology, SharedProgress& progress) {
            show_duration(*stage_.plan.batch_timeout));
     }
     refuse_too_many_rejects(*report, topology);
-    commit(boundary.batch, std::move(*report), progress);
+    commit(boundary.batch, std::move(*report));
+    stage_.progress.note_batch_done();
     coordinator_.mark_committed();
   }
   for (SpoutTask& started : spouts_) started.join();
   coordinator_.throw_if_failed_or_halted();
 }
 
-void Attempt::commit(std::uint64_t batch, BatchReport report, SharedProgress& progress) {
+void Attempt::commit(std::uint64_t batch, BatchReport report) {
+  Activity::Scope scope(&stage_.progress.committer(), Doing::held_up);
   Entry entry{.batch = batch,
               .ranges = std::move(report.ranges),
               .records = report.records,
@@ -99,9 +106,14 @@ void Attempt::commit(std::uint64_t batch, BatchReport report, SharedProgress& pr
   // A bolt that has seen this batch's id must not see it again with other records.
   if (!changed && !stage_.plan.batch_timeout) return;
 
+  scope.become(Doing::working);
   stage_.run.commit(entry);
+  stage_.progress.note_commit();
+  for (const Output& output : entry.outputs) {
+    if (is_landed_file(output)) stage_.progress.note_file(output);
+  }
   still_open_.clear();
-  progress.change([&](Progress& total) {
+  stage_.progress.change([&](Progress& total) {
     ++total.commits;
     total.records += entry.records;
     total.rejected += entry.rejected;
@@ -111,7 +123,7 @@ void Attempt::commit(std::uint64_t batch, BatchReport report, SharedProgress& pr
         still_open_.push_back(std::move(output));
       } else if (is_journaled(output)) {
         total.counts[fmt::format("rows sent to '{}'", output.sink)] += output.records;
-      } else if (output.sink != rejected_stream().name && output.records > 0) {
+      } else if (is_landed_file(output)) {
         ++total.files;
         total.stored_bytes += output.length;
       }

@@ -14,16 +14,16 @@ namespace outfall {
 class Attempt {
  public:
   // `spouts` has a task for each one in the plan, in its order.
-  Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts);
+  Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts, SharedProgress& progress);
   ~Attempt();
 
   [[nodiscard]] Coordinator& coordinator() { return coordinator_; }
   // Commits batch after batch. Returns after the last one, or throws the first failure.
-  void run(const Topology& topology, SharedProgress& progress);
+  void run(const Topology& topology);
 
  private:
   void wire(const Plan& plan);
-  void commit(std::uint64_t batch, BatchReport report, SharedProgress& progress);
+  void commit(std::uint64_t batch, BatchReport report);
 
   std::deque<SpoutTask>& spouts_;
   Budget queued_;

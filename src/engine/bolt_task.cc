@@ -1,5 +1,7 @@
 #include "engine/bolt_task.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
 
@@ -12,6 +14,14 @@ constexpr std::size_t largest_state = 16 << 20;
 
 }  // namespace
 
+BoltTask::BoltTask(TaskCore& core)
+    : batch_(core.batch()),
+      meters_input_(std::ranges::any_of(core.node().inputs, [&](const Plan::Edge& edge) {
+        return edge.from->info.component != core.info().component;
+      })) {
+  core_ = &core;
+}
+
 void BoltTask::start() {
   std::unique_lock lock(mutex_);
   schedule(lock, false);
@@ -22,6 +32,7 @@ void BoltTask::deliver(std::uint64_t batch, BlockPtr block, bool chained) {
   std::unique_lock lock(mutex_);
   Lane& lane = lanes_[batch];
   if (lane.bytes > inbox_memory()) {
+    const Activity::Scope scope(Doing::held_up);
     const Blocking blocking;
     room_.wait(lock, [&] { return lane.bytes <= inbox_memory() / 2 || stage.coordinator.failed(); });
   }
@@ -52,6 +63,8 @@ void BoltTask::schedule(std::unique_lock<std::mutex>& lock, bool on_this_thread)
 
 void BoltTask::drain() try {
   constexpr int steps_per_turn = 16;
+  const Activity::Scope scope(&core_->meter().activity,
+                              core_->node().parses ? Doing::parsing : Doing::working);
   if (!bolt_ && !core_->stage().coordinator.failed()) bolt_ = core_->node().op->make_task(*this);
   std::unique_lock lock(mutex_);
   for (int steps = 0; steps < steps_per_turn; ++steps) {
@@ -75,6 +88,7 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
   const bool complete = !has_input && lane.boundaries == senders_;
   lock.unlock();
 
+  note_unready(false);
   if (rang && Clock::now() >= flush_by_) send_output();
   bool acted = true;
   if (!ended_ && (woken || (rang && Clock::now() >= next_wake_))) {
@@ -91,6 +105,7 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
     lane.bytes -= input_->footprint();
     if (lane.bytes <= inbox_memory() / 2) room_.notify_all();
     lock.unlock();
+    if (meters_input_) core_->meter().records += input_->size();
     bolt_->execute(*input_);
     busy_ = input_->full();
     input_.reset();
@@ -106,6 +121,7 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
     send_output();
   } else {
     acted = false;
+    note_unready(has_input || complete);
   }
   if (unflushed_ && busy_ && flush_by_ == never && !core_->node().streams.empty()) {
     flush_by_ = Clock::now() + longest_linger;
@@ -121,6 +137,11 @@ void BoltTask::send_output() {
   core_->flush();
   unflushed_ = false;
   flush_by_ = never;
+}
+
+void BoltTask::note_unready(bool unready) {
+  if (std::exchange(unready_, unready) != unready)
+    core_->meter().activity.add(Doing::waiting, unready ? 1 : -1);
 }
 
 Value* BoltTask::emit(const Tuple& anchor, std::size_t stream) {

@@ -12,7 +12,8 @@ namespace outfall {
 // One task of a bolt: an inbox, and the bolt that drains it on whichever thread is free.
 class BoltTask final : public Inlet, public ContextOver<BoltContext> {
  public:
-  explicit BoltTask(TaskCore& core) : batch_(core.batch()) { core_ = &core; }
+  explicit BoltTask(TaskCore& core);
+  ~BoltTask() override { note_unready(false); }
 
   // Makes the bolt, on the pool. The graph must be wired.
   void start();
@@ -51,6 +52,8 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   // Does one thing that is due, with the lock released meanwhile. False if nothing is.
   bool step(std::unique_lock<std::mutex>& lock);
   void send_output();
+  // It has something to do, but the bolt is not ready for that.
+  void note_unready(bool unready);
   void set_timer(Clock::time_point time);
   [[nodiscard]] std::size_t inbox_memory() const { return core_->stage().plan.queue_memory / 4; }
   [[nodiscard]] std::string state_name() const;
@@ -70,6 +73,8 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   bool unflushed_ = false;
   bool busy_ = false;  // Its last input was a full block, so more is likely on its way.
   bool ended_ = false;
+  bool unready_ = false;
+  bool meters_input_;  // It is the first of its component's nodes.
   Clock::time_point flush_by_ = Clock::time_point::max();
   std::optional<Position> state_;
   std::unique_ptr<BlockBolt> bolt_;

@@ -22,10 +22,12 @@ std::uint64_t count_seeks(Run& run) {
 
 }  // namespace
 
-Caretaker::Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, std::vector<Staged> staged)
+Caretaker::Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, SharedProgress& progress,
+                     std::vector<Staged> staged)
     : plan_(plan),
       run_(run),
       coordinator_(coordinator),
+      progress_(progress),
       staged_(std::move(staged)),
       seeks_(count_seeks(run)) {
   heartbeat_.emplace(heartbeat_interval, heartbeat_interval, [this] { in_background(&Caretaker::beat); });
@@ -49,6 +51,7 @@ void Caretaker::in_background(void (Caretaker::*duty)()) try {
 
 void Caretaker::beat() {
   run_.heartbeat();
+  progress_.note_heartbeat();
   if (count_seeks(run_) != seeks_) fail(Error::Kind::superseded, "a position was moved by `outfall seek`");
 }
 

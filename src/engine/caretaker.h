@@ -7,6 +7,7 @@
 #include "base/periodic.h"
 #include "engine/coordinator.h"
 #include "engine/plan.h"
+#include "engine/shared_progress.h"
 #include "ledger/run.h"
 
 namespace outfall {
@@ -21,7 +22,8 @@ class Caretaker {
     std::vector<std::string> runs;
   };
 
-  Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, std::vector<Staged> staged);
+  Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, SharedProgress& progress,
+            std::vector<Staged> staged);
   ~Caretaker() { ending_ = true; }
 
   // Does a last round. Unless told to stop, it also finishes the commits of other runs, for which it waits
@@ -39,6 +41,7 @@ class Caretaker {
   const Plan& plan_;
   Run& run_;
   Coordinator& coordinator_;
+  SharedProgress& progress_;
   std::vector<Staged> staged_;
   const std::uint64_t seeks_;
   bool drained_ = false;

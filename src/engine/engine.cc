@@ -54,6 +54,9 @@ class Engine::Supervisor {
 
   void stop() { stop_.request_stop(); }
   [[nodiscard]] Progress progress() const { return progress_.get(); }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] SharedProgress& live() { return progress_; }
 
  private:
   static constexpr Duration shortest_pause{100};
@@ -75,6 +78,7 @@ class Engine::Supervisor {
       run.emplace(state_, destinations_.endpoints(),
                   [this](const Endpoint& sink) -> Destination& { return destinations_.find(sink); });
       host_.run = &*run;
+      const SharedProgress::Following following(progress_, *run);
       // So that the spouts learn for certain what became of their last batch.
       if (!last_run_.empty()) fence(*run, last_run_);
       last_run_ = run->id().run;
@@ -88,11 +92,13 @@ class Engine::Supervisor {
       const bool overtaken = error.kind() == Error::Kind::superseded;
       if (overtaken || (run && error.kind() != Error::Kind::unavailable && run->is_retired())) {
         log::info(fmt::format("{}; reading on from the ledger", overtaken ? error.what() : taken_for_dead));
+        progress_.note_restart({});
         return false;
       }
       if (error.kind() == Error::Kind::unavailable && started && !stop_.stop_requested()) {
         log::warn(fmt::format("{}; waiting, then reading on from the ledger", error.what()));
         outage_ = error.what();
+        progress_.note_restart(outage_);
         return false;
       }
       if (run) abandon(*run, error);
@@ -109,10 +115,10 @@ class Engine::Supervisor {
       staged.push_back({&destination, destination.open(run.id().ledger)});
     }
 
-    Attempt attempt(plan_, run, spouts);
+    Attempt attempt(plan_, run, spouts, progress_);
     const std::stop_callback on_stop(stop_.get_token(), [&] { attempt.coordinator().stop(); });
-    Caretaker caretaker(plan_, run, attempt.coordinator(), std::move(staged));
-    attempt.run(topology_, progress_);
+    Caretaker caretaker(plan_, run, attempt.coordinator(), progress_, std::move(staged));
+    attempt.run(topology_);
     caretaker.finish(stop_.get_token());
   }
 
@@ -159,8 +165,19 @@ Engine::Engine(Topology topology, const Registry& registry, RunOptions options)
 Engine::~Engine() = default;
 
 void Engine::check() { supervisor_->check(); }
-void Engine::run() { supervisor_->run(); }
+
+void Engine::run() try {
+  supervisor_->run();
+  live().note_end({});
+} catch (const std::exception& error) {
+  live().note_end(error.what());
+  throw;
+}
+
 void Engine::stop() { supervisor_->stop(); }
 Progress Engine::progress() const { return supervisor_->progress(); }
+const Topology& Engine::topology() const { return supervisor_->topology(); }
+const std::vector<ComponentInfo>& Engine::components() const { return supervisor_->plan().components; }
+SharedProgress& Engine::live() const { return supervisor_->live(); }
 
 }  // namespace outfall

@@ -9,6 +9,8 @@
 
 namespace outfall {
 
+class SharedProgress;
+
 // How a topology logs in to the store of its state.
 [[nodiscard]] StoreOptions state_login(const Topology& topology);
 
@@ -28,6 +30,11 @@ class Engine {
   // These two are safe on any thread, but not in a signal handler.
   void stop();
   [[nodiscard]] Progress progress() const;
+
+  // For a Monitor.
+  [[nodiscard]] const Topology& topology() const;
+  [[nodiscard]] const std::vector<ComponentInfo>& components() const;
+  [[nodiscard]] SharedProgress& live() const;
 
  private:
   class Supervisor;

@@ -101,7 +101,8 @@ void add_spout(const Topology& topology, const SpoutSpec& spout, std::deque<Node
   if (!spout.parser) return;
 
   if (node.streams.size() != 1) fail(Error::Kind::usage, "`parse` needs a spout with exactly one stream");
-  Node& parser = nodes.emplace_back(Node{.info = node.info, .op = spout.parser, .wanted = node.wanted});
+  Node& parser =
+      nodes.emplace_back(Node{.info = node.info, .op = spout.parser, .wanted = node.wanted, .parses = true});
   parser.inputs.push_back({.from = &node, .stream = 0, .chained = true});
   const Stream* input = node.streams.data();
   set_streams(parser, spout.parser->streams({&input, 1}, parser.wanted));

@@ -32,6 +32,7 @@ struct Plan {
     Reads wanted;  // Of its streams, by the bolts after it.
     Setting config;
     bool combines = false;  // It is the combiner of the bolt whose name it has, and comes before it.
+    bool parses = false;    // It is the parser of the spout whose name it has.
   };
 
   // A bad graph is a usage Error.

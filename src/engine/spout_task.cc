@@ -24,6 +24,7 @@ void SpoutTask::start(TaskCore& core) {
   core_ = &core;
   splits_ = {};
   thread_.post([this] {
+    const Activity::Scope scope(&core_->meter().activity, Doing::working);
     try {
       open_or_rewind();
       read();
@@ -64,13 +65,16 @@ void SpoutTask::read() {
       core_->end_batch(*boundary);
       last = boundary->cause == Boundary::Cause::last;
     } else if (done || last) {
+      const Activity::Scope scope(Doing::idle);
       coordinator.wait_for_news(news, std::chrono::hours(1));
     } else if (!queued.has_room()) {
       send(false);
+      const Activity::Scope scope(Doing::held_up);
       queued.wait_for_room(longest_pause);
     } else if (const Spout::Next next = read_block(); next == Spout::Next::more) {
       pause = shortest_pause;
     } else if (next == Spout::Next::idle) {
+      const Activity::Scope scope(Doing::idle);
       coordinator.wait_for_news(news, pause);
       pause = std::min(2 * pause, longest_pause);
     } else {
@@ -95,6 +99,7 @@ void SpoutTask::send(bool only_full) {
   core_->flush(only_full);
   if (const Outlet::Tally sent = core_->take_tally(); sent.tuples > 0) {
     core_->report().records += sent.tuples;
+    core_->meter().records += sent.tuples;
     progress_.change([&](Progress& progress) {
       progress.records_read += sent.tuples;
       progress.bytes_read += sent.bytes;

@@ -7,7 +7,11 @@
 namespace outfall {
 
 TaskCore::TaskCore(const Plan::Node& node, int index, Stage& stage)
-    : node_(node), info_(node.info), stage_(stage), batch_(stage.coordinator.first_uncommitted()) {
+    : node_(node),
+      info_(node.info),
+      stage_(stage),
+      meter_(stage.progress.meter(info_.component)),
+      batch_(stage.coordinator.first_uncommitted()) {
   info_.index = index;
   for (const Stream& stream : node.streams)
     outlets_.emplace_back(stream, stage.queued, node.source != nullptr, batch_);
@@ -27,6 +31,12 @@ void TaskCore::reject(const Tuple& tuple, std::string_view reason) {
   const Value letter(block.keep(dead_letter(tuple, info_.component, reason)));
   *block.add(nullptr) = letter;
   if (report_.rejected++ == 0) report_.first_reject = reason;
+  ++meter_.rejects;
+  if (const Clock::time_point now = Clock::now(); now >= next_shown_rejects_) {
+    next_shown_rejects_ = now + std::chrono::seconds(1);
+    rejects_to_show_ = 5;
+  }
+  if (rejects_to_show_-- > 0) stage_.progress.note_reject(tuple, info_.component, reason);
 }
 
 // A bolt may fail every tuple, and each report is a write to the ledger's store.

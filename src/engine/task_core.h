@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "engine/coordinator.h"
 #include "engine/outlet.h"
+#include "engine/shared_progress.h"
 #include "ledger/run.h"
 
 namespace outfall {
@@ -21,6 +22,7 @@ struct Stage {
   Coordinator& coordinator;
   Pool& pool;
   Budget& queued;
+  SharedProgress& progress;
 };
 
 // The sending side of a task, spout or bolt alike, for one attempt.
@@ -31,6 +33,7 @@ class TaskCore {
   [[nodiscard]] const Plan::Node& node() const { return node_; }
   [[nodiscard]] const TaskInfo& info() const { return info_; }
   [[nodiscard]] Stage& stage() const { return stage_; }
+  [[nodiscard]] Meter& meter() const { return meter_; }
   [[nodiscard]] Outlet& outlet(std::size_t stream) { return outlets_.at(stream); }
   [[nodiscard]] std::uint64_t batch() const { return batch_; }
   [[nodiscard]] BatchReport& report() { return report_; }
@@ -53,11 +56,14 @@ class TaskCore {
   const Plan::Node& node_;
   TaskInfo info_;
   Stage& stage_;
+  Meter& meter_;
   std::vector<Outlet> outlets_;
   std::optional<Outlet> rejects_;
   BatchReport report_;
   std::uint64_t batch_;
   Clock::time_point next_error_;
+  Clock::time_point next_shown_rejects_;
+  int rejects_to_show_ = 0;
 };
 
 // The part of a task's context that spouts and bolts have in common.

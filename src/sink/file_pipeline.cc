@@ -23,7 +23,8 @@ void Backlog::post(Pool& pool, std::function<void()> job) {
     const std::lock_guard lock(mutex_);
     ++jobs_;
   }
-  pool.post([this, job = std::move(job)]() mutable {
+  pool.post([this, &pool, job = std::move(job)]() mutable {
+    const Activity::Scope scope(activity_, &pool == &writing ? Doing::writing : Doing::compressing);
     std::exchange(job, nullptr)();
     const std::lock_guard lock(mutex_);
     if (--jobs_ == 0) finished_.notify_all();

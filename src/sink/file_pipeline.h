@@ -5,6 +5,7 @@
 #include <future>
 #include <mutex>
 
+#include "base/activity.h"
 #include "base/budget.h"
 #include "base/pool.h"
 #include "sink/container_file.h"
@@ -31,6 +32,7 @@ class Backlog {
   Budget budget;
 
  private:
+  Activity* const activity_ = Activity::current();
   std::mutex mutex_;
   std::condition_variable finished_;
   std::size_t jobs_ = 0;

@@ -1,5 +1,6 @@
 #include "connectors/files/errand.h"
 
+#include "base/activity.h"
 #include "store/interruptible.h"
 
 namespace outfall::files {
@@ -21,7 +22,8 @@ void Errand::start(std::function<void()> work, Sequel sequel) {
 }
 
 bool Errand::finish(Duration patience) {
-  if (outcome_.wait_for(patience) != std::future_status::ready) return false;
+  if (const Activity::Scope scope(Doing::waiting); outcome_.wait_for(patience) != std::future_status::ready)
+    return false;
   std::exchange(sequel_, nullptr)(outcome_.get());
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "base/activity.h"
 #include "connectors/kafka/client.h"
 
 namespace outfall::kafka {
@@ -56,11 +57,13 @@ void Fetcher::poll(Take&& take) {
     Take& take;
     bool woke = false;
     std::exception_ptr error;
+    Activity::Scope scope{Doing::waiting};
   } call{*this, take};
   const auto callback = [](rd_kafka_message_t* message, void* opaque) {
     Call& state = *static_cast<Call*>(opaque);
     if (!state.woke) [[unlikely]] {
       state.woke = true;
+      state.scope.become(Doing::working);
       state.fetcher.wake_fetching();
     }
     try {

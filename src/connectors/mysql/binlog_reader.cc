@@ -8,6 +8,7 @@
 #include <random>
 #include <ranges>
 
+#include "base/activity.h"
 #include "base/fail.h"
 #include "connectors/mysql/binlog/impasse.h"
 
@@ -72,7 +73,10 @@ void BinlogReader::request(const Place& place, const std::optional<GtidSet>& gti
 // Not mariadb_rpl_fetch, which copies each event, and parses it without checking all bounds.
 Transaction* BinlogReader::read() {
   MYSQL* const handle = connection_.handle();
-  const unsigned long size = mysql_net_read_packet(handle);
+  const unsigned long size = [&] {
+    const Activity::Scope scope(Doing::waiting);
+    return mysql_net_read_packet(handle);
+  }();
   if (size == packet_error) throw_last_error();
   const std::string_view packet(reinterpret_cast<const char*>(handle->net.read_pos), size);
   if (packet[0] != 0) fail(Error::Kind::unavailable, "{} has stopped sending its binlog", server_.shown());

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/activity.h"
 #include "base/fail.h"
 #include "base/host.h"
 
@@ -67,6 +68,7 @@ PipedProcess::Output PipedProcess::exchange(Clock::time_point until, int wake) {
                                 {unsent_.empty() ? -1 : in_.write.get(), POLLOUT},
                                 {wake, POLLIN}}};
   const Duration time = std::max(std::chrono::ceil<Duration>(until - Clock::now()), Duration::zero());
+  const Activity::Scope scope(Doing::waiting);
   poll(polled.data(), polled.size(), static_cast<int>(time.count()));
   return {read_some(out_.read, polled[0], out_bytes_), read_some(err_.read, polled[1], err_bytes_)};
 }

@@ -53,6 +53,7 @@ std::vector<std::string> Journal::open(std::string_view /*ledger*/) {
 
 // It waits in place, since a new run would only add its own batch to those that are waiting.
 void Journal::publish(const RunId& run, std::span<const Output> outputs) {
+  const Activity::Scope scope(&host_.progress.meter(sink_).activity, Doing::writing);
   ++publishing_;
   const std::shared_ptr<void> at_exit(nullptr, [this](void*) { --publishing_; });
   for (Duration pause = shortest_pause;; pause = std::min(2 * pause, longest_pause)) {
@@ -62,6 +63,7 @@ void Journal::publish(const RunId& run, std::span<const Output> outputs) {
       if (error.kind() != Error::Kind::unavailable || host_.stop.stop_requested()) throw;
       log::warn(fmt::format("{}; the batch is kept, and '{}' waits", error.what(), sink_));
       if (pause == shortest_pause) host_.run->record_error(error.what());
+      Activity::note_retry();
       sleep_unless_stopped(pause, host_.stop);
     }
   }

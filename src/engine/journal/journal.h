@@ -7,6 +7,7 @@
 #include "engine/shared_progress.h"
 #include "ledger/run.h"
 #include "outfall/target.h"
+#include "outfall/topology.h"
 
 namespace outfall {
 
