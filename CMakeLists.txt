@@ -37,7 +37,7 @@ include(cmake/Parts.cmake)
 
 file(GLOB connectors RELATIVE ${PROJECT_SOURCE_DIR}/src CONFIGURE_DEPENDS src/connectors/*/CMakeLists.txt)
 list(TRANSFORM connectors REPLACE "/CMakeLists.txt" "")
-foreach(part base api components store redis ledger engine schema format codec mysql sink ${connectors} config library cli)
+foreach(part base api components store redis ledger engine monitor schema format codec mysql sink ${connectors} config library cli)
   add_subdirectory(src/${part})
 endforeach()
 

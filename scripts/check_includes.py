@@ -23,10 +23,11 @@ MAY_USE = {
     "mysql": set(),
     "ledger": {"store"},
     "engine": {"ledger", "store"},
+    "monitor": {"engine", "ledger", "store"},
     "sink": {"store", "schema", "format", "codec"},
     "connectors": {"store", "redis", "schema", "format", "codec", "mysql"},
-    "library": {"store", "codec", "config", "engine", "sink", "connectors"},
-    "cli": {"store", "schema", "format", "codec", "config", "ledger", "engine", "sink", "library"},
+    "library": {"store", "codec", "config", "engine", "monitor", "sink", "connectors"},
+    "cli": {"store", "schema", "format", "codec", "config", "ledger", "engine", "monitor", "sink", "library"},
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+/[^">]+)[">]')
 

@@ -51,7 +51,7 @@ need_build_tools() {
     librdkafka-dev libmimalloc-dev libprotobuf-dev protobuf-compiler \
     libisal-dev libdeflate-dev libzstd-dev libsnappy-dev liblz4-dev libbz2-dev liblzo2-dev \
     libyaml-cpp-dev libpugixml-dev libre2-dev libcctz-dev libcli11-dev libspdlog-dev libfmt-dev \
-    nlohmann-json3-dev libsimdjson-dev libxxhash-dev libssl-dev \
+    nlohmann-json3-dev libsimdjson-dev libxxhash-dev libssl-dev libmicrohttpd-dev \
     libkrb5-dev libsasl2-dev libsasl2-modules libsasl2-modules-gssapi-mit \
     libcurl4-openssl-dev libarchive-dev liblzma-dev libicu-dev libhiredis-dev libmariadb-dev libpq-dev libsqlite3-dev
   need_arrow

@@ -56,6 +56,9 @@ Command reference_command();
 // Flags that several commands take.
 inline const Option set_flag{.name = "set",
                              .help = "NAME=VALUE, for ${NAME} in the topology file; may be repeated"};
+inline const Option log_format_flag{.name = "log_format",
+                                    .fallback = "text",
+                                    .help = "text, or json for one object a line on standard error"};
 inline const Option user_flag{.name = "user",
                               .help = "Who to be in HDFS; by default HADOOP_USER_NAME, else the login"};
 

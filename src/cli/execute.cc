@@ -13,6 +13,7 @@
 #include "cli/progress.h"
 #include "config/topology_file.h"
 #include "engine/engine.h"
+#include "monitor/monitor.h"
 #include "outfall/log.h"
 
 namespace outfall::cli {
@@ -48,7 +49,7 @@ class Attendant {
  private:
   void attend() {
     const timespec redraw{.tv_nsec = 200'000'000};
-    const bool terminal = isatty(STDERR_FILENO) != 0;
+    const bool terminal = isatty(STDERR_FILENO) != 0 && !log::uses_json();
     for (;;) {
       const bool signalled = sigtimedwait(&signals_, nullptr, terminal ? &redraw : nullptr) > 0;
       if (finished_) return;
@@ -96,6 +97,7 @@ Exit execute(Topology topology, const Arguments& arguments, const Registry& regi
                 {.drain = arguments[drain_flag].flag(),
                  .fresh = arguments[fresh_flag].flag(),
                  .shared_ledger = shared_ledger});
+  const Monitor monitor(engine);
   {
     const Attendant attendant(engine, signals, start);
     engine.run();

@@ -42,6 +42,7 @@ class FlagPlacer {
   explicit FlagPlacer(const Arguments& arguments) : arguments_(arguments), unplaced_(arguments.flags) {
     unplaced_.erase(drain_flag.name);
     unplaced_.erase(fresh_flag.name);
+    unplaced_.erase(log_format_flag.name);
   }
 
   void place(const std::vector<Option>& options, Setting& map) {
@@ -101,7 +102,7 @@ Exit land(const Arguments& arguments, Registry& registry) {
 }  // namespace
 
 Command land_command(const Registry& registry) {
-  std::vector<FlagGroup> flags{{"Options", {drain_flag, fresh_flag}},
+  std::vector<FlagGroup> flags{{"Options", {drain_flag, fresh_flag, log_format_flag}},
                                {"Options", as_flags(topology_options())},
                                {"Options", as_flags(spout_options())},
                                {"Options of the destination", as_flags(sink_type(registry).options)}};

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "config/secrets.h"
 #include "library/built_in.h"
+#include "outfall/log.h"
 
 namespace outfall::cli {
 namespace {
@@ -65,7 +66,10 @@ Exit dispatch(std::vector<std::string> words) {
     fail(Error::Kind::usage, "unknown command '{}'; {}", name, suggest(name, names));
   }
   const auto arguments = parse_arguments(*command, {words.begin() + 1, words.end()});
-  return arguments ? command->run(*arguments, registry) : Exit::done;
+  if (!arguments) return Exit::done;
+  if (const Setting format = (*arguments)[log_format_flag]; format && format.choice({"text", "json"}) == 1)
+    log::use_json();
+  return command->run(*arguments, registry);
 }
 
 }  // namespace

@@ -26,9 +26,14 @@ void print(std::string_view bytes) {
   }
 }
 
-void tell(std::string_view message) { std::fputs((printable(message) + '\n').c_str(), stderr); }
+void tell(std::string_view message) {
+  if (log::uses_json()) return log::info(trim(message));
+  std::fputs((printable(message) + '\n').c_str(), stderr);
+}
 
-void tell_error(std::string_view message) { tell(fmt::format("outfall: {}", message)); }
+void tell_error(std::string_view message) {
+  log::uses_json() ? log::error(message) : tell(fmt::format("outfall: {}", message));
+}
 
 std::string printable(std::string_view text) {
   std::string result;

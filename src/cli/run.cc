@@ -5,8 +5,9 @@ namespace outfall::cli {
 namespace {
 
 Exit run(const Arguments& arguments, Registry& registry) {
-  return execute(read_topology(arguments.operands[0], arguments.texts(set_flag), registry), arguments,
-                 registry,
+  Topology topology = read_topology(arguments.operands[0], arguments.texts(set_flag), registry);
+  if (const Setting http = arguments[http_option]) topology.http = read_http(http);
+  return execute(std::move(topology), arguments, registry,
                  /*shared_ledger=*/false);
 }
 
@@ -20,7 +21,7 @@ Command run_command() {
       .details =
           "TOPOLOGY is a YAML file of spouts and bolts. It runs until its sources end, or until SIGTERM or "
           "Ctrl-C, which commit and publish first. Running it again lands only what is new.",
-      .flags = {{"Options", {set_flag, drain_flag, fresh_flag}}},
+      .flags = {{"Options", {set_flag, drain_flag, fresh_flag, http_option, log_format_flag}}},
       .examples = {"outfall run access-logs.yaml",
                    "outfall run access-logs.yaml --set dest=hdfs://localhost:9000/logs --drain"},
       .run = run};

@@ -178,6 +178,7 @@ void Engine::stop() { supervisor_->stop(); }
 Progress Engine::progress() const { return supervisor_->progress(); }
 const Topology& Engine::topology() const { return supervisor_->topology(); }
 const std::vector<ComponentInfo>& Engine::components() const { return supervisor_->plan().components; }
+Duration Engine::commit_every() const { return supervisor_->plan().commit_every; }
 SharedProgress& Engine::live() const { return supervisor_->live(); }
 
 }  // namespace outfall

@@ -34,6 +34,7 @@ class Engine {
   // For a Monitor.
   [[nodiscard]] const Topology& topology() const;
   [[nodiscard]] const std::vector<ComponentInfo>& components() const;
+  [[nodiscard]] Duration commit_every() const;
   [[nodiscard]] SharedProgress& live() const;
 
  private:

@@ -1,7 +1,7 @@
 list(TRANSFORM connectors REPLACE "connectors/" "outfall_" OUTPUT_VARIABLE connector_libraries)
 
 outfall_part(library USES ${connector_libraries} outfall_components outfall_sink outfall_codec outfall_config
-  outfall_engine outfall_store outfall_api outfall_base TESTS_USE outfall_store_testing)
+  outfall_monitor outfall_engine outfall_store outfall_api outfall_base TESTS_USE outfall_store_testing)
 
 # What other projects link: one shared library, which keeps its dependencies to itself.
 add_library(outfall SHARED $<TARGET_OBJECTS:outfall_library> $<TARGET_OBJECTS:outfall_components>

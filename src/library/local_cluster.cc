@@ -5,6 +5,7 @@
 
 #include "engine/engine.h"
 #include "library/temporary_state.h"
+#include "monitor/monitor.h"
 #include "outfall/log.h"
 
 namespace outfall {
@@ -13,6 +14,7 @@ struct LocalCluster::Running {
   TopologyBuilder builder;
   std::optional<TemporaryState> state;
   std::optional<Engine> engine;
+  std::optional<Monitor> monitor;
   std::shared_future<void> ended;
 };
 
@@ -21,6 +23,7 @@ LocalCluster::LocalCluster(TopologyBuilder topology, RunOptions options)
   TopologyBuilder& builder = running_->builder;
   if (!builder.has_state()) builder.set("state", running_->state.emplace().path());
   Engine& engine = running_->engine.emplace(builder.build(), builder.registry, options);
+  running_->monitor.emplace(engine);
   running_->ended = std::async(std::launch::async, [&engine] { engine.run(); });
 }
 
@@ -41,5 +44,7 @@ Progress LocalCluster::wait() {
 void LocalCluster::stop() { running_->engine->stop(); }
 
 Progress LocalCluster::progress() const { return running_->engine->progress(); }
+
+std::string LocalCluster::http_url() const { return running_->monitor->url(); }
 
 }  // namespace outfall
