@@ -82,6 +82,21 @@ need_clang_tidy() {
   need_packages "$CLANG_TIDY"
 }
 
+# On Ubuntu the package brings Chromium's snap, so it needs snapd.
+need_browser() {
+  command -v chromedriver >/dev/null && return
+  if grep -qx ID=ubuntu /etc/os-release; then
+    need_packages chromium-chromedriver
+  else
+    need_packages chromium chromium-driver
+  fi
+}
+
+# In Debian 12 it is part of the server's package.
+need_promtool() {
+  if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then need_unpacked prometheus; else need_unpacked promtool; fi
+}
+
 need_java() {
   local packages=()
   command -v javac >/dev/null || packages+=(default-jdk-headless)

@@ -5,6 +5,8 @@ source scripts/install.sh
 
 need_test_libraries
 need_packages bzip2 curl lz4 lzop strace zstd
+need_browser
+need_promtool
 need_servers hdfs-secure
 need_python test
 scripts/build.sh all -DOUTFALL_TESTS=ON

@@ -9,11 +9,13 @@ from . import (
     light_load,
     mysql_changes,
     subscribers,
+    watched,
     word_count,
 )
 
 _JOBS = (
     land_kafka,
+    watched,
     land_local,
     land_json,
     land_tables,

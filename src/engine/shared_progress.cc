@@ -54,10 +54,10 @@ Meter& SharedProgress::meter(const std::string& component) {
   return meters_[component];
 }
 
-std::optional<Positions> SharedProgress::positions(std::string_view spout) const {
+PositionWalk SharedProgress::positions(std::string_view spout) const {
   const std::lock_guard lock(run_mutex_);
   if (run_ == nullptr) return {};
-  return run_->ledger().look([&](const LedgerState& state) { return state.positions_of(spout); });
+  return run_->ledger().look([&](const LedgerState& state) { return walk_over(state.positions_of(spout)); });
 }
 
 void SharedProgress::note_boundary() {

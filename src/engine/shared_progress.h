@@ -84,7 +84,7 @@ class SharedProgress {
   // Of the thread that commits.
   [[nodiscard]] Activity& committer() { return committer_; }
   // The ledger's. Empty between attempts.
-  [[nodiscard]] std::optional<Positions> positions(std::string_view spout) const;
+  [[nodiscard]] PositionWalk positions(std::string_view spout) const;
 
   void note_boundary();
   void note_batch_done();

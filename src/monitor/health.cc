@@ -27,7 +27,8 @@ std::optional<std::string> find_trouble(const Snapshot& snapshot, Duration patie
                        vitals.outage.message);
   for (const Component& spout : snapshot.components) {
     const auto& unreachable = spout.lag.unreachable_since;
-    if (unreachable && snapshot.since(*unreachable) > patience) {
+    // The connections that it has may work although new ones fail.
+    if (unreachable && spout.usage.rate == 0 && snapshot.since(*unreachable) > patience) {
       return fmt::format("the source of '{}' has been out of reach for {}: {}", spout.name,
                          since(*unreachable), spout.lag.error);
     }

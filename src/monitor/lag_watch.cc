@@ -16,7 +16,6 @@ constexpr Duration first_pause{1000};
 constexpr Duration usual_pause{5000};
 // So that asking takes at most half a percent of a core.
 constexpr int pause_per_cpu_time = 200;
-constexpr std::size_t most_kept_positions = 10'000;
 constexpr std::size_t most_shown_splits = 5;
 
 std::chrono::nanoseconds thread_cpu_time() {
@@ -54,11 +53,10 @@ void LagWatch::watch(const std::stop_token& stop) {
 }
 
 void LagWatch::ask() {
-  if (auto positions = live_.positions(spout_.name)) positions_ = std::move(positions);
+  if (PositionWalk positions = live_.positions(spout_.name)) positions_ = std::move(positions);
   if (!positions_) return;
   const auto uncommitted = static_cast<std::int64_t>(count_uncommitted(live_.get(), live_.vitals()));
-  note(spout_.source->lag(*positions_), uncommitted);
-  if (positions_->size() > most_kept_positions) positions_.reset();
+  note(spout_.source->lag_along(positions_), uncommitted);
 }
 
 void LagWatch::note(const std::map<std::string, Lag>& splits, std::int64_t uncommitted) {

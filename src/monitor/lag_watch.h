@@ -24,7 +24,7 @@ class LagWatch {
 
   const SpoutSpec& spout_;
   const SharedProgress& live_;
-  std::optional<Positions> positions_;  // Kept for while the ledger is out of reach.
+  PositionWalk positions_;  // Kept for while the ledger is out of reach.
   mutable std::mutex mutex_;
   SourceLag lag_;
   std::jthread thread_;

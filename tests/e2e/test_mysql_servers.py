@@ -1,6 +1,7 @@
 """Servers that are set up wrongly, purge their binlog, restart, fail over or are replaced."""
 
 import time
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -8,6 +9,7 @@ from support.binlog import IS_MARIADB, Landing, binlog_end, numbers, script, sum
 from support.databases import MySqlDatabase
 from support.link import Link
 from support.replay import Workload, assert_replays
+from support.site import Site
 from support.waiting import wait_until
 
 pytest_plugins = ["support.binlog_fixtures"]
@@ -39,6 +41,21 @@ def test_a_purged_binlog_is_an_error_with_a_remedy(landing, db, outfall):
     assert "purged" in outfall.status(landing.topology)["last_error"]["message"]
     landing.seek("snapshot")
     assert summary(landing.drain()) == [("bootstrap-start", "t"), ("bootstrap-insert", "t", 2)]
+
+
+def test_health_turns_bad_with_the_server_away_and_its_binlog_purged(outfall, db, tmp_path):
+    address = urlsplit(with_table(db).url)
+    with Link(address.port) as link:
+        landing = Landing(outfall, tmp_path / "lake", db.url.replace(f":{address.port}/", f":{link.port}/"))
+        landing.settings["stall_after"] = "1s"
+        site = Site(landing.start("--http", "0"))
+        landing.wait_for(site.run, 2)
+        link.cut()
+        site.wait_for_health(503)
+        script(db, "UPDATE t SET id = 2", "FLUSH BINARY LOGS")
+        purge(db)
+        link.restore()
+        assert "purged" in site.run.finish(1).error
 
 
 def test_the_position_moves_while_idle(landing, db):

@@ -15,6 +15,7 @@ from devtools.kafka import Kafka
 from support.lake import Lake
 from support.link import Link
 from support.records import log_lines, write_lines
+from support.site import Site
 from support.topics import Broker, unique_name
 
 OFTEN = ["--rotate", "every=200ms"]
@@ -188,6 +189,20 @@ def test_kafka_is_away(outfall, linked_kafka, private_topic, local_lake, outage)
     run.stop()
 
     local_lake.assert_landed(records)
+
+
+@with_private_kafka
+def test_health_follows_an_outage_of_kafka(outfall, linked_kafka, private_topic):
+    _, link = linked_kafka
+    site = Site(outfall.start("land", private_topic, "lake", "--http", "0", "--stall-after", "1s"))
+    site.wait_for_metric("outfall_lag_records kafka", 0)
+    link.cut()
+    try:
+        site.wait_for_health(503, "the source of 'kafka' has been out of reach")
+        assert site.metrics()["outfall_source_up kafka"] == 0
+    finally:
+        link.restore()
+    site.wait_for_health(200)
 
 
 @with_private_kafka

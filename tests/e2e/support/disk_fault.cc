@@ -2,7 +2,7 @@
 //   FAULT_CALL   "write" or "sync"
 //   FAULT_PATH   a glob of the paths that are affected
 //   FAULT_AFTER  how many such calls succeed first
-//   FAULT_ERRNO  the error to give; 0 kills the process instead
+//   FAULT_ERRNO  the error to give; 0 kills the process instead, and -1 only makes the call slow
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <sys/uio.h>
@@ -29,7 +29,9 @@ bool strikes(const char* call, int fd) {
   if (seen++ < std::atoi(std::getenv("FAULT_AFTER"))) return false;
   errno = std::atoi(std::getenv("FAULT_ERRNO"));
   if (errno == 0) std::raise(SIGKILL);
-  return true;
+  if (errno > 0) return true;
+  usleep(200'000);
+  return false;
 }
 
 template <typename Result, typename... Arguments>
