@@ -27,7 +27,18 @@ MAY_USE = {
     "sink": {"store", "schema", "format", "codec"},
     "connectors": {"store", "redis", "schema", "format", "codec", "mysql"},
     "library": {"store", "codec", "config", "engine", "monitor", "sink", "connectors"},
-    "cli": {"store", "schema", "format", "codec", "config", "ledger", "engine", "monitor", "sink", "library"},
+    "cli": {
+        "store",
+        "schema",
+        "format",
+        "codec",
+        "config",
+        "ledger",
+        "engine",
+        "monitor",
+        "sink",
+        "library",
+    },
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+/[^">]+)[">]')
 

@@ -37,9 +37,9 @@ need_unpacked() {
     download=$(mktemp -d)
     (cd "$download" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$real" >&2)
     dpkg-deb --fsys-tarfile "$download"/*.deb | tar -x -C build/packages/
-    # LLVM is large, and serves only PostgreSQL's compiler of queries.
+    # LLVM is large, and serves only PostgreSQL's compiler of queries; libjs serves only web pages.
     dpkg-deb --field "$download"/*.deb Depends | tr , '\n' |
-      awk '$1 ~ /^lib/ && $1 !~ /^libllvm|-perl$/ { print $1 }' >"$needs/$package"
+      awk '$1 ~ /^lib/ && $1 !~ /^libllvm|^libjs-|-perl$/ { print $1 }' >"$needs/$package"
     rm -r "$download"
   done
   for package; do mapfile -t -O ${#libraries[@]} libraries <"$needs/$package"; done

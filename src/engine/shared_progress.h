@@ -16,6 +16,9 @@ namespace outfall {
 
 class Run;
 
+// Of a second's or a transaction's rejects; the dead letters have them all.
+inline constexpr int rejects_shown_at_once = 5;
+
 // The live figures of one component, with its parser, combiner or journal.
 struct Meter {
   Activity activity;

@@ -34,7 +34,7 @@ void TaskCore::reject(const Tuple& tuple, std::string_view reason) {
   ++meter_.rejects;
   if (const Clock::time_point now = Clock::now(); now >= next_shown_rejects_) {
     next_shown_rejects_ = now + std::chrono::seconds(1);
-    rejects_to_show_ = 5;
+    rejects_to_show_ = rejects_shown_at_once;
   }
   if (rejects_to_show_-- > 0) stage_.progress.note_reject(tuple, info_.component, reason);
 }

@@ -14,7 +14,8 @@ using testing::HasSubstr;
 
 std::string fetch(const LocalCluster& cluster, const std::string& path) {
   const Descriptor client(socket(AF_INET, SOCK_STREAM, 0));
-  const sockaddr_in server{AF_INET, htons(parse_server_url(cluster.http_url()).port), {htonl(INADDR_LOOPBACK)}};
+  const sockaddr_in server{
+      AF_INET, htons(parse_server_url(cluster.http_url()).port), {htonl(INADDR_LOOPBACK)}};
   EXPECT_EQ(connect(client.get(), reinterpret_cast<const sockaddr*>(&server), sizeof server), 0);
   const std::string request = "GET " + path + " HTTP/1.0\r\n\r\n";
   send(client.get(), request.data(), request.size(), MSG_NOSIGNAL);

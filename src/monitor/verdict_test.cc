@@ -46,8 +46,9 @@ TEST_F(Judging, ASlowSourceIsNamedOnceThereIsABacklog) {
   spout.usage.rate = 1000;
   spout.usage.threads[Doing::waiting] = 0.9;
   report_lag(100'000, 200'000, 1h);
-  EXPECT_EQ(judge(snapshot).text,
-            "Lag is growing by 10,000 records/s: 'in' spends 90% of its time waiting for kafka://broker/logs.");
+  EXPECT_EQ(
+      judge(snapshot).text,
+      "Lag is growing by 10,000 records/s: 'in' spends 90% of its time waiting for kafka://broker/logs.");
   report_lag(300'000, 200'000, 1h);
   EXPECT_THAT(judge(snapshot).text, StartsWith("Catching up by 10,000 records/s"));
 }

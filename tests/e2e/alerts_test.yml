@@ -3,6 +3,7 @@ rule_files: [../../packaging/alerts.yml]
 evaluation_interval: 1m
 tests:
   - name: lag that comes and goes with commits, a backlog that shrinks, and silence raise nothing
+    interval: 1m
     input_series:
       - {series: 'up{job="outfall"}', values: 1x60}
       - {series: 'process_start_time_seconds{job="outfall",topology="t"}', values: 5x50 9x10}
@@ -21,6 +22,7 @@ tests:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 60m, exp_samples: []}
 
   - name: each fault raises its alert, and two workers raise one for their common lag
+    interval: 1m
     input_series:
       - {series: 'up{job="outfall"}', values: 1x50 0x10}
       - {series: 'process_start_time_seconds{job="outfall",topology="t"}', values: 0+60x60}

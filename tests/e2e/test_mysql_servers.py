@@ -46,7 +46,9 @@ def test_a_purged_binlog_is_an_error_with_a_remedy(landing, db, outfall):
 def test_health_turns_bad_with_the_server_away_and_its_binlog_purged(outfall, db, tmp_path):
     address = urlsplit(with_table(db).url)
     with Link(address.port) as link:
-        landing = Landing(outfall, tmp_path / "lake", db.url.replace(f":{address.port}/", f":{link.port}/"))
+        landing = Landing(
+            outfall, tmp_path / "lake", db.url.replace(f":{address.port}/", f":{link.port}/")
+        )
         landing.settings["stall_after"] = "1s"
         site = Site(landing.start("--http", "0"))
         landing.wait_for(site.run, 2)

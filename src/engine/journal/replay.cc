@@ -21,8 +21,13 @@ std::optional<Refusals> Refusals::of_receipt(const std::string& receipt) {
   return Refusals{words[1], static_cast<std::uint64_t>(parse_integer(words[0]).value_or(0))};
 }
 
-Replay::Replay(Location journal, std::string name, Output output, Topology::RejectLimit limit)
-    : journal_(std::move(journal)), name_(std::move(name)), output_(std::move(output)), limit_(limit) {}
+Replay::Replay(Location journal, std::string name, Output output, Topology::RejectLimit limit,
+               SharedProgress& progress)
+    : journal_(std::move(journal)),
+      name_(std::move(name)),
+      output_(std::move(output)),
+      limit_(limit),
+      progress_(progress) {}
 
 std::shared_ptr<const Block> Replay::next() {
   if (!reader_) reader_.emplace(Location{journal_.store, journal_ / name_}, output_, streams_);
@@ -35,6 +40,8 @@ void Replay::refuse(const Tuple& tuple, std::string_view reason) {
     letters_ = journal_.store->create(journal_ / refusals_.name);
     first_reason_ = reason;
   }
+  ++progress_.meter(output_.sink).rejects;
+  if (refusals_.count <= rejects_shown_at_once) progress_.note_reject(tuple, output_.sink, reason);
   if (limit_.passed_by(refusals_.count, output_.records)) {
     fail(Error::Kind::failed,
          "'{}' refused at least {} of a batch's {} rows, so the batch is kept for the next start (the first: "

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/journal/journal_file.h"
+#include "engine/shared_progress.h"
 #include "outfall/target.h"
 #include "outfall/topology.h"
 
@@ -22,7 +23,8 @@ struct Refusals {
 class Replay final : public JournalBatch {
  public:
   // `name` is the batch's file, below `journal`.
-  Replay(Location journal, std::string name, Output output, Topology::RejectLimit limit);
+  Replay(Location journal, std::string name, Output output, Topology::RejectLimit limit,
+         SharedProgress& progress);
 
   [[nodiscard]] std::shared_ptr<const Block> next() override;
   void refuse(const Tuple& tuple, std::string_view reason) override;
@@ -35,6 +37,7 @@ class Replay final : public JournalBatch {
   const std::string name_;
   const Output output_;
   const Topology::RejectLimit limit_;
+  SharedProgress& progress_;
   std::deque<Stream> streams_;
   std::optional<JournalReader> reader_;
   Refusals refusals_;
