@@ -8,4 +8,7 @@ namespace outfall {
 // yet. Throws what landing there would.
 void probe_writable(const Location& directory);
 
+// The same, and also for a directory that is made as a run makes its own, which a gateway cannot do.
+void probe_state(const Location& state);
+
 }  // namespace outfall

@@ -233,3 +233,14 @@ def test_seek_lands_a_file_again_from_a_line(outfall, source, put, output):
 
 def test_a_missing_source_is_named(outfall, source, output):
     assert f"{source} does not exist" in outfall.run("land", source, output, expect=1).error
+
+
+def test_a_file_that_is_open_for_writing_is_not_deleted(outfall, log, output):
+    command = ["land", log.parent, output, "--after", "delete"]
+    with log.open("ab", buffering=0) as writer:
+        writer.write(b"one\n")
+        assert "open for writing" in outfall.run(*command).stderr
+        writer.write(b"two\n")
+    outfall.run(*command)
+    assert not log.exists()
+    output.assert_landed([b"one", b"two"])

@@ -194,6 +194,15 @@ def test_fresh_files_land_and_paused_uploads_only_once_whole(outfall, vsftpd, ou
     assert lines_in(out) == sorted(line for each in lines for line in each)
 
 
+def test_an_upload_that_broke_off_waits_for_its_final_name(outfall, ftp_folder, out):
+    upload = ftp_folder.put("a.log.filepart", b"one\ntw")
+    command = ["land", ftp_folder, out, "--after", "delete"]
+    assert "not ready: 1" in outfall.run(*command).stderr
+    assert (lines_in(out), upload.exists()) == ([], True)
+    outfall.run(*command, "--match", "*.filepart")
+    assert lines_in(out) == [b"one", b"tw"]
+
+
 def test_a_paused_upload_is_neither_cut_nor_deleted(outfall, sftp_folder, out):
     files = {name: sftp_folder.path / name for name in ("in a line", "at a break", "x.gz")}
     packed = gzip.compress(b"packed\n")

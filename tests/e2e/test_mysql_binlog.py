@@ -235,6 +235,13 @@ def test_an_incident_stops_the_run(landing, db):
     assert summary(landing.drain()) == [("insert", "t", 1, "")]
     assert landing.drain() == []
 
+    if db.query("SELECT VERSION() LIKE '%MariaDB%'") == [(1,)]:
+        [(gtids,)] = db.query("SELECT @@gtid_binlog_pos")
+        db.query("INSERT INTO t VALUES (2, '')")
+        landing.drain()
+        landing.seek(gtids)
+        assert summary(landing.drain()) == [("insert", "t", 2, "")]
+
 
 def with_checksum(event):
     return event[:-4] + struct.pack("<I", zlib.crc32(event[:-4]))

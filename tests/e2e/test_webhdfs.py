@@ -248,6 +248,9 @@ def test_httpfs_takes_files_but_not_the_ledger(outfall, gateway, lake, source, t
     url, state = f"{gateway.url}{lake.path}/{name}", tmp_path / "state"
     land = ("land", source, url, "--user", "flume")
     assert "set `state`" in outfall.run(*land, expect=1).error
+    sink = {"type": "files", "input": "in", "url": url, "user": "flume"}
+    job = outfall.topology(spouts={"in": {"type": "files", "url": source}}, bolts={"lake": sink})
+    assert "set `state`" in outfall.run("check", job, expect=1).error
     unsynced = outfall.run(*land, "--state", state, expect=1, env={"HADOOP_CONF_DIR": ""})
     assert "dfs.datanode.synconclose" in unsynced.error
     assert lake.files() == []

@@ -22,6 +22,10 @@ bool is_vouched_for(const Options& options) { return options.ready_age || !optio
 }  // namespace
 
 bool is_ready(const Options& options, const ListedFile& file) {
+  // However long it rests, it is an upload that broke off, and may be resumed.
+  const bool is_asked_for =
+      is_vouched_for(options) || !options.match.empty() || file.path == options.root.path;
+  if (options.is_remote() && is_temporary(file.info.name) && !is_asked_for) return false;
   if (options.ready_age && file.info.rounded_to_ms == 0 && age_of(file) < *options.ready_age) return false;
   // A file that is only followed under a new name had its marker under the old one.
   return options.ready_marker.empty() || file.marked || !file.selected;

@@ -72,6 +72,22 @@ void pass_one_transaction(Server& server, Bookmark& bookmark) {
   }
 }
 
+// While MariaDB skips up to the GTIDs, it still sends what has none, such as an incident. Only the place
+// tells that this is past.
+Place place_after(Server& server, const GtidSet& gtids) {
+  const Place end = server.end();
+  const TableFilter nothing{{Patterns()}};
+  BinlogReader binlog(server, {}, gtids, nothing, memory);
+  Place after;
+  for (Place seen; !binlog.assembler().place().reaches(end); seen = binlog.assembler().last_end()) {
+    const Transaction* const transaction = binlog.read();
+    if (transaction != nullptr && transaction->gtid) break;
+    if (transaction == nullptr && binlog.assembler().last_end() != seen)
+      after = binlog.assembler().last_end();
+  }
+  return after;
+}
+
 void move_to_place(Server& server, Bookmark& bookmark, const Place& place) {
   const std::optional<GtidSet> gtids = server.gtids_at(place);
   if (!gtids && server.history()) {
@@ -103,7 +119,7 @@ void move(Server& server, Bookmark& bookmark, const std::string& where) {
          "--to: '{}' is not snapshot, next, earliest, latest, or a FILE:OFFSET or GTIDs of {}", where,
          server.shown());
   }
-  bookmark.move_to(server, {}, gtids);
+  bookmark.move_to(server, server.is_mariadb() ? place_after(server, *gtids) : Place(), gtids);
 }
 
 }  // namespace

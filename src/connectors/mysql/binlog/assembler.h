@@ -51,6 +51,8 @@ class Assembler {
   [[nodiscard]] std::uint32_t file_seconds() const { return file_seconds_; }
   // Whether a transaction has been seen that ends after that place.
   [[nodiscard]] bool has_passed(const Place& place) const { return !place.reaches(last_end_); }
+  // Where the last such transaction ended, be it one that the server skipped; empty before the first.
+  [[nodiscard]] const Place& last_end() const { return last_end_; }
   [[nodiscard]] Prepared& prepared() { return prepared_; }
 
  private:
