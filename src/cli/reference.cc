@@ -1,11 +1,16 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
+#include "cli/json_schema.h"
 #include "cli/output.h"
 #include "config/topology_file.h"
 
 namespace outfall::cli {
 namespace {
+
+const Option json_schema_flag{.name = "json_schema",
+                              .shape = Option::Shape::flag,
+                              .help = "Print a JSON Schema of topology files, for editors"};
 
 std::string markdown(std::string_view text) {
   std::string result;
@@ -37,7 +42,11 @@ std::string sections(const std::vector<Type>& types, std::string_view kind) {
   return text;
 }
 
-Exit reference(const Arguments& /*arguments*/, const Registry& registry) {
+Exit reference(const Arguments& arguments, const Registry& registry) {
+  if (arguments[json_schema_flag].flag()) {
+    print(topology_json_schema(registry));
+    return Exit::done;
+  }
   std::string page =
       "# Option reference\n\n"
       "<!-- Made from the options' declarations by: build/outfall reference > docs/reference.md -->\n\n"
@@ -64,7 +73,9 @@ Exit reference(const Arguments& /*arguments*/, const Registry& registry) {
 Command reference_command() {
   return {.name = "reference",
           .details = "Prints the option reference as Markdown.",
-          .examples = {"outfall reference > docs/reference.md"},
+          .flags = {{"Options", {json_schema_flag}}},
+          .examples = {"outfall reference > docs/reference.md",
+                       "outfall reference --json-schema > topology.schema.json"},
           .run = reference};
 }
 
