@@ -1,8 +1,9 @@
+#include "cli/cat.h"
+
 #include <algorithm>
 #include <set>
 
 #include "base/fail.h"
-#include "cli/command.h"
 #include "cli/output.h"
 #include "config/plugins.h"
 #include "format/file_readers.h"
@@ -15,7 +16,7 @@ namespace {
 // Prints files through one buffer, so that many small ones still make large writes.
 class Printer {
  public:
-  explicit Printer(const Registry& registry) : registry_(registry) {
+  Printer(const Registry& registry, bool headings) : registry_(registry), headings_(headings) {
     buffer_.reserve(512 << 10);
     for (const CodecType& type : registry.codecs) {
       const auto& codec = codecs_[&type] = type.make({});
@@ -72,6 +73,7 @@ class Printer {
   }
 
   void print_file(const Location& file, std::uint64_t size) {
+    if (headings_) buffer_.append(heading(file.url()));
     std::unique_ptr<Reader> reader;
     bool more = attempt(file, [&] { reader = open_records(file, size); });
     while (more) {
@@ -119,6 +121,7 @@ class Printer {
   }
 
   const Registry& registry_;
+  const bool headings_;
   std::map<const CodecType*, std::shared_ptr<const Codec>> codecs_;
   const std::vector<FileReaderType> containers_ = file_readers();
   std::vector<std::string> index_endings_;
@@ -134,12 +137,18 @@ Exit cat(const Arguments& arguments, Registry& registry) {
   places.reserve(arguments.operands.size());
   for (const std::string& url : arguments.operands) places.push_back(open_store(url, login));
   load_plugins(arguments[plugins_option], registry);
-  Printer printer(registry);
+  return print_records(places, registry, /*headings=*/false);
+}
+
+}  // namespace
+
+Exit print_records(const std::vector<Location>& places, const Registry& registry, bool headings) {
+  Printer printer(registry, headings);
   for (const Location& place : places) printer.print_url(place);
   return printer.finish();
 }
 
-}  // namespace
+std::string heading(std::string_view place) { return fmt::format("\n==> {} <==\n", printable(place)); }
 
 Command cat_command() {
   return {.name = "cat",

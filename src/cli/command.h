@@ -51,6 +51,7 @@ Command ddl_command();
 Command status_command();
 Command verify_command();
 Command seek_command();
+Command retry_command(const Registry& registry);
 Command reference_command();
 
 // Flags that several commands take.

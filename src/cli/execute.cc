@@ -89,14 +89,16 @@ class Attendant {
 
 }  // namespace
 
-Exit execute(Topology topology, const Arguments& arguments, const Registry& registry, bool shared_ledger) {
+Exit execute(Topology topology, const Arguments& arguments, const Registry& registry, bool shared_ledger,
+             const Variation& variation) {
   const sigset_t signals = block_stop_signals();
   const Clock::time_point start = Clock::now();
   const std::string rejected = rejected_url(topology.state);
   Engine engine(std::move(topology), registry,
                 {.drain = arguments[drain_flag].flag(),
                  .fresh = arguments[fresh_flag].flag(),
-                 .shared_ledger = shared_ledger});
+                 .shared_ledger = shared_ledger},
+                variation);
   const Monitor monitor(engine);
   {
     const Attendant attendant(engine, signals, start);

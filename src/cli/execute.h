@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "outfall/topology.h"
+#include "engine/engine.h"
 
 namespace outfall::cli {
 
@@ -17,6 +17,7 @@ inline const Option fresh_flag{
 
 // Runs a topology to its end or to a signal, with the progress bar and the closing summary. Call it before
 // any thread has started. `shared_ledger` is that of RunOptions.
-Exit execute(Topology topology, const Arguments& arguments, const Registry& registry, bool shared_ledger);
+Exit execute(Topology topology, const Arguments& arguments, const Registry& registry, bool shared_ledger,
+             const Variation& variation = {});
 
 }  // namespace outfall::cli

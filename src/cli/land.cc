@@ -1,10 +1,16 @@
+#include "cli/land.h"
+
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/text.h"
+#include "cli/dry_run.h"
 #include "cli/execute.h"
 #include "config/flags.h"
 #include "config/plugins.h"
 #include "config/topology_file.h"
+#include "engine/plan.h"
+#include "outfall/log.h"
 
 namespace outfall::cli {
 namespace {
@@ -36,13 +42,15 @@ const BoltType& sink_type(const Registry& registry) {
   return registry.bolt_type(Setting::of_text("type", "files"));
 }
 
+std::vector<Option> own_flags() {
+  return {drain_flag, fresh_flag, dry_run_flag, limit_flag, log_format_flag};
+}
+
 // Turns flags into entries of the topology, and remembers which it has placed.
 class FlagPlacer {
  public:
   explicit FlagPlacer(const Arguments& arguments) : arguments_(arguments), unplaced_(arguments.flags) {
-    unplaced_.erase(drain_flag.name);
-    unplaced_.erase(fresh_flag.name);
-    unplaced_.erase(log_format_flag.name);
+    for (const Option& option : own_flags()) unplaced_.erase(option.name);
   }
 
   void place(const std::vector<Option>& options, Setting& map) {
@@ -77,12 +85,53 @@ Setting spout_for(const std::string& source, const Registry& registry) {
        source);
 }
 
+// For the dead letters, so that `retry` can repeat them. A flag that runs code or holds a secret is only
+// named.
+std::map<std::string, std::vector<std::string>> flags_to_keep(const Arguments& arguments, Topology& topology,
+                                                              const Registry& registry) {
+  std::map<std::string, std::vector<std::string>> kept{
+      {"url", {topology.bolts.front().op->destination()->address().options["url"]}}};
+  for (const Option& option : shaping_flags(registry)) {
+    const std::vector<std::string> texts = arguments.texts(option);
+    if (texts.empty()) continue;
+    const std::string all = join(texts, " ");
+    const bool runs_code = option.name == plugins_option.name || option.name == "on_rotate" ||
+                           (option.name == "success_file" && arguments[option].kind == Setting::Kind::map &&
+                            arguments[option]["command"]);
+    kept[option.name] = runs_code || log::redact(all) != all ? std::vector<std::string>() : texts;
+  }
+  return kept;
+}
+
 Exit land(const Arguments& arguments, Registry& registry) {
-  Setting spout = spout_for(arguments.operands[0], registry);
-  Setting sink =
-      map_of("lake", "DEST",
-             {Setting::of_text("type", sink_type(registry).name), Setting::of_text("input", spout.key),
-              Setting::of_text("url", arguments.operands[1], "DEST")});
+  Topology topology =
+      land_topology(spout_for(arguments.operands[0], registry), arguments.operands[1], arguments, registry);
+  if (is_dry_run(arguments)) return dry_run(std::move(topology), arguments, registry, /*shared_ledger=*/true);
+  const auto kept = flags_to_keep(arguments, topology, registry);
+  return execute(std::move(topology), arguments, registry, /*shared_ledger=*/true,
+                 {.amend = [&](Plan& plan) { plan.lineage.land_flags = kept; }});
+}
+
+}  // namespace
+
+std::vector<Option> shaping_flags(const Registry& registry) {
+  std::vector<Option> options = as_flags(sink_type(registry).options);
+  const auto add = [&](const std::vector<Option>& declared, std::string_view name) {
+    std::ranges::copy_if(declared, std::back_inserter(options),
+                         [&](const Option& option) { return option.name == name; });
+  };
+  add(spout_options(), "parse");
+  add(topology_options(), plugins_option.name);
+  for (const SpoutType& type : registry.spouts) add(type.options, "encoding");
+  return options;
+}
+
+Topology land_topology(const Setting& source, const std::string& destination, const Arguments& arguments,
+                       Registry& registry) {
+  Setting spout = source;
+  Setting sink = map_of("lake", "DEST",
+                        {Setting::of_text("type", sink_type(registry).name),
+                         Setting::of_text("input", spout.key), Setting::of_text("url", destination, "DEST")});
   Setting document = map_of("", "land", {Setting::of_text("name", "land")});
 
   FlagPlacer flags(arguments);
@@ -96,13 +145,11 @@ Exit land(const Arguments& arguments, Registry& registry) {
   document.items.push_back(map_of("spouts", "SOURCE", {spout}));
   document.items.push_back(map_of("bolts", "DEST", {sink}));
   take_plugins(document, registry);
-  return execute(build_topology(document, registry), arguments, registry, /*shared_ledger=*/true);
+  return build_topology(document, registry);
 }
 
-}  // namespace
-
 Command land_command(const Registry& registry) {
-  std::vector<FlagGroup> flags{{"Options", {drain_flag, fresh_flag, log_format_flag}},
+  std::vector<FlagGroup> flags{{"Options", own_flags()},
                                {"Options", as_flags(topology_options())},
                                {"Options", as_flags(spout_options())},
                                {"Options of the destination", as_flags(sink_type(registry).options)}};

@@ -44,7 +44,8 @@ Exit dispatch(std::vector<std::string> words) {
   Registry registry = built_in_parts();
   const std::vector<Command> commands{land_command(registry), run_command(),  check_command(),
                                       cat_command(),          ddl_command(),  status_command(),
-                                      verify_command(),       seek_command(), reference_command()};
+                                      verify_command(),       seek_command(), retry_command(registry),
+                                      reference_command()};
 
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string name = words.empty() ? "help" : words[0];

@@ -42,10 +42,7 @@ State of_topology(const Topology& topology, const Arguments& arguments) {
   login.user = arguments[user_flag] ? given.user : topology.state_user;
   login.ca = arguments[tls_option] ? given.ca : state_login(topology).ca;
   State state{.location = open_store(topology.state, login), .login = login};
-  if (!is_ledger(state.location)) {
-    fail(Error::Kind::not_found, "{} has not run yet: there is no ledger at {}", topology.name,
-         state.location.url());
-  }
+  require_ledger(state.location, topology);
   state.status = read_status(state.location);
   for (const SpoutSpec& spout : topology.spouts) {
     state.sources.push_back({spout.name, spout.source->address(), spout.source});
@@ -72,6 +69,11 @@ std::shared_ptr<Source> NamedSource::open(const Registry& registry) const {
   if (source) return source;
   if (address.type == own_spout_type) return adapt([] { return std::make_unique<AnyOwnSpout>(); });
   return registry.make_source(Setting::of_text("type", address.type), Setting::of_address(address));
+}
+
+void require_ledger(const Location& state, const Topology& topology) {
+  if (!is_ledger(state))
+    fail(Error::Kind::not_found, "{} has not run yet: there is no ledger at {}", topology.name, state.url());
 }
 
 State read_state(const Arguments& arguments, Registry& registry) {

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "ledger/status.h"
+#include "outfall/topology.h"
 
 namespace outfall::cli {
 
@@ -30,6 +31,8 @@ struct State {
   // By sink, for entries of format version 1, which do not say.
   std::map<std::string, Whereabouts> sinks;
 };
+
+void require_ledger(const Location& state, const Topology& topology);
 
 // Takes --set, --user, --kerberos and --tls from the arguments. The positions leave out the ledger's
 // counters.

@@ -6,6 +6,7 @@
 #include "base/times.h"
 #include "cli/output.h"
 #include "cli/state.h"
+#include "engine/plan.h"
 #include "ledger/audit.h"
 
 namespace outfall::cli {
@@ -39,12 +40,18 @@ std::vector<FileVerdict> check_files(const std::vector<Audit::File>& files, cons
     for (const std::string& url : whereabouts.directories) {
       if (is_new) place->second.push_back(open_store(url, login));
     }
+    if (is_new && file.output.sink == rejected_stream().name)
+      place->second.push_back({state.location.store, Layout(state.location).retried()});
     directories.push_back(&place->second);
   }
 
   std::vector<FileVerdict> verdicts(files.size());
   for_each_index(files.size(), width,
                  [&](std::size_t i) { verdicts[i] = check_file(files[i].output, *directories[i], quick); });
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (files[i].output.sink == rejected_stream().name && verdicts[i].kind == moved)
+      verdicts[i].kind = intact;
+  }
   return verdicts;
 }
 
@@ -78,6 +85,8 @@ Exit verify(const Arguments& arguments, Registry& registry) {
                   "in a worker's hands.",
                   show_count(count(intact)), show_count(count(moved)), show_count(count(removed)),
                   show_count(count(damaged)), show_count(audit.unsettled_files)));
+  if (const std::uint64_t rejected = state.status.state.rejected; rejected > 0)
+    say(fmt::format("Rejected: {}, not yet landed by 'outfall retry'.", count_of(rejected, "record")));
   return audit.breaks.empty() && count(damaged) == 0 ? Exit::done : Exit::failed;
 }
 

@@ -266,7 +266,8 @@ TEST_F(ComponentsTest, ATupleThatKeepsFailingIsRejectedWithoutItsEmits) {
   EXPECT_EQ(tries, 4);
   EXPECT_EQ(lines("lake"), numbers(20, 1, {7}));
   EXPECT_THAT(lines("state/rejected"),
-              ElementsAre(R"({"component":"bolt","reason":"seven","tuple":{"value":7}})"));
+              ElementsAre(R"({"component":"bolt","input":"in","reason":"seven","stream":"default",)"
+                          R"("whole":false,"tuple":{"value":7}})"));
   EXPECT_EQ(read_status(open_store(topology.state)).last_error->message, "'bolt': seven");
   expect_one_verdict_each(ids_);
 }

@@ -97,7 +97,8 @@ void Attempt::commit(std::uint64_t batch, BatchReport report) {
   Activity::Scope scope(&stage_.progress.committer(), Doing::held_up);
   Entry entry{.batch = batch,
               .ranges = std::move(report.ranges),
-              .records = report.records,
+              // A record that is retried was counted when it was read.
+              .records = stage_.plan.purpose == Purpose::retry ? 0 : report.records,
               .rejected = report.rejected,
               .passages = std::move(report.passages)};
   for (const auto& make_durable : report.stagers)
@@ -115,7 +116,7 @@ void Attempt::commit(std::uint64_t batch, BatchReport report) {
   still_open_.clear();
   stage_.progress.change([&](Progress& total) {
     ++total.commits;
-    total.records += entry.records;
+    total.records += report.records;
     total.rejected += entry.rejected;
     for (const auto& [what, amount] : report.counts) total.counts[what] += amount;
     for (Output& output : entry.outputs) {

@@ -85,6 +85,7 @@ void Caretaker::tidy_patiently() {
 }
 
 void Caretaker::mark_partitions() {
+  if (plan_.purpose == Purpose::retry) return;  // It cannot tell how far the sources are behind.
   for (const Plan::Node& node : plan_.nodes) {
     if (completes_partitions(node)) complete_partitions(plan_, node, run_, drained_);
   }

@@ -24,17 +24,19 @@ StoreOptions state_login(const Topology& topology) {
 // Makes attempt after attempt, until one ends well or fails for good.
 class Engine::Supervisor {
  public:
-  Supervisor(Topology topology, const Registry& registry, RunOptions options)
+  Supervisor(Topology topology, const Registry& registry, RunOptions options, const Variation& variation)
       : topology_(std::move(topology)),
         options_(options),
-        state_(open_store(topology_.state, state_login(topology_))),
+        state_(variation.state ? *variation.state : open_store(topology_.state, state_login(topology_))),
         host_{topology_, options_, state_, progress_, stop_.get_token()},
-        plan_(topology_, host_),
-        destinations_(plan_, registry, host_) {}
+        plan_(topology_, host_, variation),
+        destinations_(plan_, registry, host_) {
+    host_.lineage = &plan_.lineage;
+  }
 
   void check() {
     check_before_writing();
-    probe_writable(state_);
+    probe_state(state_);
     for (const Endpoint& sink : destinations_.endpoints()) destinations_.find(sink).check();
   }
 
@@ -62,11 +64,13 @@ class Engine::Supervisor {
   static constexpr Duration shortest_pause{100};
   static constexpr Duration longest_pause{3000};
 
+  [[nodiscard]] bool is_dry_run() const { return plan_.purpose == Purpose::dry_run; }
+
   // So that a mistyped source leaves nothing behind, and no batch is committed for a mistyped target.
   void check_before_writing() {
     for (const Plan::Node& node : plan_.nodes) {
       node.source ? node.source->check() : node.op->check_lookups();
-      if (node.op && node.op->target() != nullptr) node.op->target()->check();
+      if (node.op && node.op->target() != nullptr && !is_dry_run()) node.op->target()->check();
     }
     if (!options_.fresh) refuse_foreign_output(Layout(state_), destinations_);
   }
@@ -95,7 +99,7 @@ class Engine::Supervisor {
         progress_.note_restart({});
         return false;
       }
-      if (error.kind() == Error::Kind::unavailable && started && !stop_.stop_requested()) {
+      if (error.kind() == Error::Kind::unavailable && started && !stop_.stop_requested() && !is_dry_run()) {
         log::warn(fmt::format("{}; waiting, then reading on from the ledger", error.what()));
         outage_ = error.what();
         progress_.note_restart(outage_);
@@ -160,8 +164,8 @@ class Engine::Supervisor {
   std::string last_run_;
 };
 
-Engine::Engine(Topology topology, const Registry& registry, RunOptions options)
-    : supervisor_(std::make_unique<Supervisor>(std::move(topology), registry, options)) {}
+Engine::Engine(Topology topology, const Registry& registry, RunOptions options, const Variation& variation)
+    : supervisor_(std::make_unique<Supervisor>(std::move(topology), registry, options, variation)) {}
 Engine::~Engine() = default;
 
 void Engine::check() { supervisor_->check(); }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "engine/variation.h"
 #include "outfall/progress.h"
 #include "outfall/registry.h"
 #include "outfall/topology.h"
@@ -18,7 +19,7 @@ class SharedProgress;
 class Engine {
  public:
   // Checks the graph, and touches no server: a fault is a usage Error. The registry outlives the engine.
-  Engine(Topology topology, const Registry& registry, RunOptions options);
+  Engine(Topology topology, const Registry& registry, RunOptions options, const Variation& variation = {});
   ~Engine();
 
   // Tries each address and permission, and leaves nothing behind.

@@ -46,6 +46,7 @@ void refuse_renamed_spout(const Plan& plan, Run& run) {
 }
 
 void record_sources(const Plan& plan, Run& run) {
+  if (plan.purpose == Purpose::retry) return;
   const std::vector<Endpoint> recorded = recorded_sources(run);
   Entry entry{.kind = Entry::Kind::start};
   for (const Plan::Node& node : plan.nodes) {

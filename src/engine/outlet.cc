@@ -67,6 +67,7 @@ void Outlet::send_block() {
   // A spout's records may lie in a buffer that the block only holds.
   const BlockPtr block = seal(std::move(block_), source_bytes);
   for (Route& route : routes_) {
+    if (route.edge->muted) continue;
     const Grouping grouping = route.edge->input.grouping;
     if (!route.partial.empty()) {
       scatter(route, block);

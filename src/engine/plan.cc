@@ -298,8 +298,8 @@ const Stream& rejected_stream() {
   return stream;
 }
 
-Plan::Plan(const Topology& topology, const Journal::Host& host)
-    : commit_every(choose_commit_every(topology)) {
+Plan::Plan(const Topology& topology, const Journal::Host& host, const Variation& variation)
+    : commit_every(choose_commit_every(topology)), purpose(variation.purpose) {
   const std::vector<std::string> names = check_names(topology);
   for (const SpoutSpec& spout : topology.spouts) add_spout(topology, spout, nodes);
   add_bolts(topology, names, nodes);
@@ -327,6 +327,8 @@ Plan::Plan(const Topology& topology, const Journal::Host& host)
         .component = dead_letters_name, .memory = topology.memory / 32, .commit_every = commit_every};
     dead_letters = &nodes.emplace_back(Node{.info = info, .op = topology.dead_letters});
   }
+  lineage = trace_lineage(*this);
+  if (variation.amend) variation.amend(*this);
 }
 
 }  // namespace outfall

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "engine/journal/journal.h"
+#include "engine/lineage.h"
+#include "engine/variation.h"
 #include "outfall/topology.h"
 
 namespace outfall {
@@ -21,6 +23,7 @@ struct Plan {
     bool by_tuple = false;
     // Each sender has one receiver to itself, and runs it on its own thread.
     bool chained = false;
+    bool muted = false;  // Only boundaries cross it.
   };
 
   struct Node {
@@ -36,7 +39,7 @@ struct Plan {
   };
 
   // A bad graph is a usage Error.
-  Plan(const Topology& topology, const Journal::Host& host);
+  Plan(const Topology& topology, const Journal::Host& host, const Variation& variation = {});
   Plan(const Plan&) = delete;
 
   std::deque<Node> nodes;  // Each after all that it reads from.
@@ -45,6 +48,8 @@ struct Plan {
   std::optional<Duration> batch_timeout;  // Set if a bolt follows batches.
   Duration commit_every{};
   std::size_t queue_memory = 0;
+  Lineage lineage;
+  Purpose purpose = Purpose::landing;
 };
 
 // The stream that carries rejected records to the dead letters.

@@ -1,7 +1,6 @@
 #include "engine/task_core.h"
 
 #include "base/fail.h"
-#include "engine/dead_letter.h"
 #include "outfall/log.h"
 
 namespace outfall {
@@ -27,8 +26,9 @@ void TaskCore::reject(const Tuple& tuple, std::string_view reason) {
     fail(Error::Kind::failed, "'{}' rejected a record ({}), and the topology keeps no dead letters",
          info_.component, reason);
   }
+  heads_.keep(tuple, stage_.run);
   Block& block = rejects_->block();
-  const Value letter(block.keep(dead_letter(tuple, info_.component, reason)));
+  const Value letter(block.keep(dead_letter(tuple, info_.component, reason, stage_.plan.lineage)));
   *block.add(nullptr) = letter;
   if (report_.rejected++ == 0) report_.first_reject = reason;
   ++meter_.rejects;

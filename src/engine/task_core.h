@@ -6,6 +6,7 @@
 #include "base/budget.h"
 #include "base/pool.h"
 #include "engine/coordinator.h"
+#include "engine/dead_letter.h"
 #include "engine/outlet.h"
 #include "engine/shared_progress.h"
 #include "ledger/run.h"
@@ -59,6 +60,7 @@ class TaskCore {
   Meter& meter_;
   std::vector<Outlet> outlets_;
   std::optional<Outlet> rejects_;
+  HeadKeeper heads_;
   BatchReport report_;
   std::uint64_t batch_;
   Clock::time_point next_error_;

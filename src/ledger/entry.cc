@@ -28,6 +28,15 @@ void complete(SinkClock& clock, const Completion& completion) {
   }
 }
 
+std::uint64_t count_retried(const Entry& entry) {
+  std::uint64_t count = 0;
+  for (const Range& range : entry.ranges) {
+    if (range.source.empty() && range.split.starts_with(retried_prefix))
+      count += range.to.offset - (range.from ? range.from->offset : 0);
+  }
+  return count;
+}
+
 }  // namespace
 
 const Positions& LedgerState::positions_of(std::string_view source) const {
@@ -61,6 +70,7 @@ void LedgerState::apply(const Entry& entry) {
   }
   if (entry.kind == Entry::Kind::seek) ++seeks;
   rejected += entry.rejected;
+  rejected -= std::min(rejected, count_retried(entry));
   for (const auto& [sink, passage] : entry.passages) pass(clocks[sink], passage, number, entry.time_ms);
   if (entry.completion) complete(clocks[entry.completion->sink], *entry.completion);
   if (entry.kind != Entry::Kind::commit) return;

@@ -105,7 +105,7 @@ struct LedgerState {
   // The outputs of each run's last commit, until that run is gone.
   std::map<std::string, std::vector<Output>> unfinished;
   std::uint64_t records = 0;
-  std::uint64_t rejected = 0;
+  std::uint64_t rejected = 0;  // Less those that have been retried.
   std::uint64_t seeks = 0;
   std::uint64_t last_batch = 0;
   std::int64_t last_commit_ms = 0;
@@ -127,6 +127,9 @@ struct LedgerState {
 
 // The name, among the splits of the source with no name, of what `RunScope::agree` keeps.
 [[nodiscard]] inline std::string agreed_split(std::string_view name) { return "agreed " + std::string(name); }
+
+// Leads the names of those splits that count the dead letters that have been retried.
+inline constexpr std::string_view retried_prefix = "retried ";
 
 // What a run says of itself, so that anyone can retire it after the topology has changed.
 struct RunRecord {

@@ -26,6 +26,8 @@ class Layout {
   [[nodiscard]] std::string runs() const { return state_ / "runs"; }
   [[nodiscard]] std::string journal() const { return state_ / "journal"; }
   [[nodiscard]] std::string rejected() const { return state_ / "rejected"; }
+  [[nodiscard]] std::string retried() const { return state_ / "retried"; }
+  [[nodiscard]] std::string heads() const { return state_ / "heads"; }
   [[nodiscard]] std::string retiring() const { return state_ / "retiring"; }
 
   [[nodiscard]] std::string entry(std::uint64_t number) const;

@@ -7,6 +7,7 @@
 #include "sink/file_names.h"
 #include "sink/partitioner.h"
 #include "sink/sink_task.h"
+#include "store/memory/memory_store.h"
 
 namespace outfall {
 namespace {
@@ -62,6 +63,12 @@ class FileSink final : public Operator {
     return {options_, format().name(), format().sample(), first_input_};
   }
 
+  Location keep_in_memory() {
+    destination_ = FileDestination(in_memory(options_.root), {});
+    destination_.root().store->make_directories(options_.root.path);
+    return destination_.root();
+  }
+
  private:
   [[nodiscard]] const Chosen<RecordFormat>& format() const {
     return options_.format ? *options_.format : raw_input_ ? options_.raw_format : options_.parsed_format;
@@ -89,6 +96,11 @@ class FileSink final : public Operator {
 std::optional<FileSinkView> view_file_sink(const Operator& bolt) {
   const auto* sink = dynamic_cast<const FileSink*>(&bolt);
   return sink != nullptr ? std::optional(sink->view()) : std::nullopt;
+}
+
+std::optional<Location> keep_files_in_memory(Operator& bolt) {
+  auto* sink = dynamic_cast<FileSink*>(&bolt);
+  return sink != nullptr ? std::optional(sink->keep_in_memory()) : std::nullopt;
 }
 
 void register_file_sink(Registry& registry) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "outfall/registry.h"
+#include "store/store.h"
 
 namespace outfall {
 
@@ -19,5 +20,9 @@ struct FileSinkView {
 
 // Empty for any other bolt. The topology must have been planned.
 [[nodiscard]] std::optional<FileSinkView> view_file_sink(const Operator& bolt);
+
+// From now on the sink writes to the result, which is in memory, and runs no actions. Empty for any other
+// bolt.
+[[nodiscard]] std::optional<Location> keep_files_in_memory(Operator& bolt);
 
 }  // namespace outfall

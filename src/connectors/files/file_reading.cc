@@ -255,6 +255,12 @@ void FileReading::emit(SpoutContext& context) {
   context.advance(split_, mark_.position(now_ms()));
 }
 
+std::shared_ptr<const std::string> head_of_file(const Options& options, const ListedFile& file) {
+  Content content(options, file);
+  if (content.is_archive()) return {};
+  return RecordCutter(options, file, Split({}, {}, {}), peek_start(content), false).split().head();
+}
+
 Bookmark bookmark_at(const Options& options, const ListedFile& file, std::optional<std::uint64_t> offset) {
   const std::uint64_t target = offset.value_or(UINT64_MAX);
   Content content(options, file);

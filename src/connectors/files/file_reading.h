@@ -72,4 +72,7 @@ class FileReading {
 [[nodiscard]] Bookmark bookmark_at(const Options& options, const ListedFile& file,
                                    std::optional<std::uint64_t> offset);
 
+// As `Split::head`; null for an archive.
+[[nodiscard]] std::shared_ptr<const std::string> head_of_file(const Options& options, const ListedFile& file);
+
 }  // namespace outfall::files

@@ -6,6 +6,7 @@
 #include "connectors/files/file_reading.h"
 #include "connectors/files/files_spout.h"
 #include "connectors/files/lag.h"
+#include "connectors/files/recall.h"
 #include "store/ftp/remote_options.h"
 #include "store/url_option.h"
 
@@ -174,11 +175,7 @@ class FilesSource final : public Source {
            where);
     }
     Options of_file = options();
-    // Only this source's own store has its password.
-    const std::string prefix = store().url("/");
-    of_file.root = split.starts_with(prefix)
-                       ? Location{options().root.store, std::string(split.substr(prefix.size() - 1))}
-                       : open_store(split, {store().user(), RemoteOptions()});
+    of_file.root = file_of_split(options(), split);
     ListedFile file{of_file.root.path, std::string(split), require_root(of_file)};
     if (of_file.is_remote()) file.info.id.clear();
     const auto before = Bookmark::of(current);
@@ -187,11 +184,19 @@ class FilesSource final : public Source {
     return mark.position(current.time_ms);
   }
 
+  void recall(RejectedRecord& record, Block& arena) override { recaller_.recall(options(), record, arena); }
+
+  void only_look() override {
+    backlog_->options.claims.reset();
+    backlog_->options.takes_away = false;
+  }
+
  private:
   [[nodiscard]] const Options& options() const { return backlog_->options; }
   [[nodiscard]] Store& store() const { return *options().root.store; }
 
   std::shared_ptr<Backlog> backlog_;
+  Recaller recaller_;
 };
 
 std::optional<Setting> options_of_url(std::string_view url) {

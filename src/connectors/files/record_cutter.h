@@ -33,6 +33,7 @@ class RecordCutter {
                bool may_grow);
 
   [[nodiscard]] const LineStyle& style() const { return style_; }
+  [[nodiscard]] const Split& split() const { return names_->split; }
 
   // Emits the records in the bytes from `from` to `to`, which follow line number `lines` and are whole lines
   // or end the file. With `more_to_come`, it stops before a row that may go on. The tuples keep the bytes.

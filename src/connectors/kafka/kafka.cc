@@ -72,8 +72,20 @@ class KafkaSource final : public Source {
     return {*offset};
   }
 
+  void recall(RejectedRecord& record, Block& arena) override {
+    if (record.bytes.empty() && record.fields.empty())
+      throw Failure("it is not known whether it is a tombstone");
+    const Partition partition = partition_of(record.split);
+    record.fields.insert({{"topic", arena.keep(partition.topic)},
+                          {"partition", partition.number},
+                          {"offset", record.position},
+                          {"timestamp", record.time_ms}});
+  }
+
+  void only_look() override { options_.joins_group = false; }
+
  private:
-  const KafkaOptions options_;
+  KafkaOptions options_;
 };
 
 }  // namespace

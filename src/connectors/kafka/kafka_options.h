@@ -44,6 +44,7 @@ struct KafkaOptions {
   std::optional<std::int64_t> until;
   std::size_t max_record = 0;
   Properties properties;
+  bool joins_group = true;
 };
 
 }  // namespace outfall::kafka

@@ -32,7 +32,7 @@ void KafkaSpout::open(SpoutContext& context) {
       if (const auto position = context.committed(split_name(client, partition))) start = position->offset;
     }
   }
-  if (options_.is_stretch()) return;
+  if (options_.is_stretch() || !options_.joins_group) return;
   make_member(partitions);
   // A drain that runs alone never joins: brokers make a new group wait for seconds.
   if (!ends_) group_->join();

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/fail.h"
+#include "connectors/kafka/message.h"
 #include "connectors/kafka/transaction.h"
 
 namespace outfall::kafka {
@@ -44,6 +45,13 @@ bool KafkaTarget::check_marker_topic() {
          options_.cluster.brokers, name, exists ? "set that, or choose another `marker_topic`" : "create it");
   }
   return exists;
+}
+
+Preview KafkaTarget::preview(const Tuple& tuple) const {
+  const Message message = Message::of(tuple);
+  const std::string key = message.key.is_null() ? "" : message.key.to_string() + '\t';
+  return {"topic " + message.topic.to_string(),
+          key + (message.value.is_null() ? "null" : message.value.to_string())};
 }
 
 void KafkaTarget::check() {

@@ -17,6 +17,7 @@ class KafkaTarget final : public Target {
   void check() override;
   std::string find_foreign_output(const MarkerOwner& owner) override;
   [[nodiscard]] std::unique_ptr<Transaction> begin(const MarkerOwner& owner) override;
+  [[nodiscard]] Preview preview(const Tuple& tuple) const override;
 
  private:
   friend class KafkaTransaction;

@@ -112,6 +112,7 @@ class RandomSource final : public Source {
     return std::make_unique<RandomSpout>(options_);
   }
   void check() override {}
+  void only_look() override { options_.count = options_.end(); }
 
   [[nodiscard]] Position locate(std::string_view /*split*/, const Position& /*current*/,
                                 std::string_view where) override {

@@ -107,6 +107,10 @@ class SqlTarget final : public Target {
     return transaction;
   }
 
+  [[nodiscard]] Preview preview(const Tuple& /*tuple*/) const override {
+    return {fmt::format("table {} of {}", options_.table.shown(), options_.server.shown)};
+  }
+
  private:
   // Another worker's transaction may be in the way for a while.
   void look(const std::function<void(Database&)>& action) const {

@@ -120,7 +120,7 @@ void Journal::apply_next() {
 
   if (next) {
     Replay batch({host_.state.store, layout_.journal()}, name_of(next->run, next->output), next->output,
-                 host_.topology.max_rejects, host_.progress);
+                 host_.topology.max_rejects, host_.progress, *host_.lineage);
     transaction->apply(batch);
     marker = {next->number, batch.finish()};
     transaction->commit(marker);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <stop_token>
 
+#include "engine/lineage.h"
 #include "engine/shared_progress.h"
 #include "ledger/run.h"
 #include "outfall/target.h"
@@ -25,6 +26,7 @@ class Journal final : public Destination {
     SharedProgress& progress;
     std::stop_token stop;
     Run* run = nullptr;  // The present one.
+    const Lineage* lineage = nullptr;
   };
 
   // `target` is null for a sink that the topology no longer has.

@@ -22,12 +22,13 @@ std::optional<Refusals> Refusals::of_receipt(const std::string& receipt) {
 }
 
 Replay::Replay(Location journal, std::string name, Output output, Topology::RejectLimit limit,
-               SharedProgress& progress)
+               SharedProgress& progress, const Lineage& lineage)
     : journal_(std::move(journal)),
       name_(std::move(name)),
       output_(std::move(output)),
       limit_(limit),
-      progress_(progress) {}
+      progress_(progress),
+      lineage_(lineage) {}
 
 std::shared_ptr<const Block> Replay::next() {
   if (!reader_) reader_.emplace(Location{journal_.store, journal_ / name_}, output_, streams_);
@@ -49,7 +50,7 @@ void Replay::refuse(const Tuple& tuple, std::string_view reason) {
          "mend that, or raise max_rejects",
          output_.sink, show_count(refusals_.count), show_count(output_.records), first_reason_);
   }
-  letters_->append(dead_letter(tuple, output_.sink, reason) + '\n');
+  letters_->append(dead_letter(tuple, output_.sink, reason, lineage_) + '\n');
 }
 
 // The letters of a try that does not count go with the run's directory.

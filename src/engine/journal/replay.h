@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/journal/journal_file.h"
+#include "engine/lineage.h"
 #include "engine/shared_progress.h"
 #include "outfall/target.h"
 #include "outfall/topology.h"
@@ -24,7 +25,7 @@ class Replay final : public JournalBatch {
  public:
   // `name` is the batch's file, below `journal`.
   Replay(Location journal, std::string name, Output output, Topology::RejectLimit limit,
-         SharedProgress& progress);
+         SharedProgress& progress, const Lineage& lineage);
 
   [[nodiscard]] std::shared_ptr<const Block> next() override;
   void refuse(const Tuple& tuple, std::string_view reason) override;
@@ -38,6 +39,7 @@ class Replay final : public JournalBatch {
   const Output output_;
   const Topology::RejectLimit limit_;
   SharedProgress& progress_;
+  const Lineage& lineage_;
   std::deque<Stream> streams_;
   std::optional<JournalReader> reader_;
   Refusals refusals_;
