@@ -58,6 +58,7 @@ Exit reference(const Arguments& arguments, const Registry& registry) {
   page += section("An input", "", input_options());
   page += sections(registry.spouts, "spout");
   page += sections(registry.bolts, "bolt");
+  page += sections(registry.shuffles, "shuffle");
   page += sections(registry.formats, "format");
   page += sections(registry.partitioners, "partitioner");
   page += sections(registry.file_names, "file name format");

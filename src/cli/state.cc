@@ -5,6 +5,7 @@
 #include "config/topology_file.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
+#include "engine/shuffle/exchange.h"
 #include "outfall/components.h"
 
 namespace outfall::cli {
@@ -36,6 +37,19 @@ Location find_ledger(const Location& directory) {
   return ledgers.front();
 }
 
+// The ledger lists each set of topics that a shuffle has had, and only the last is in use.
+void add_shuffle_source(State& state, Shuffle* shuffle) {
+  const std::vector<Endpoint>& recorded = state.status.state.sources;
+  const auto last =
+      std::ranges::find(recorded.rbegin(), recorded.rend(), shuffle_spout_name, &Endpoint::name);
+  if (last == recorded.rend()) return;
+  std::vector<Channel> channels;
+  for (std::string& topic : split(last->address.options.at("topics"), ','))
+    channels.push_back({std::move(topic)});
+  state.sources.push_back(
+      {last->name, last->address, shuffle != nullptr ? shuffle->make_source(channels, nullptr) : nullptr});
+}
+
 State of_topology(const Topology& topology, const Arguments& arguments) {
   const StoreOptions given = arguments.login();
   StoreOptions login = arguments[kerberos_option] ? given : state_login(topology);
@@ -47,6 +61,7 @@ State of_topology(const Topology& topology, const Arguments& arguments) {
   for (const SpoutSpec& spout : topology.spouts) {
     state.sources.push_back({spout.name, spout.source->address(), spout.source});
   }
+  if (topology.shuffle) add_shuffle_source(state, topology.shuffle.get());
   for (const BoltSpec& bolt : topology.bolts) {
     if (const Destination* sink = bolt.op->destination()) state.sinks[bolt.name] = Whereabouts::of(*sink);
   }
@@ -58,8 +73,10 @@ State of_directory(const Location& directory, const StoreOptions& login) {
   // As `land` names its sink.
   if (state.location.path != directory.path) state.sinks["lake"] = {{directory.url()}, login.user};
   state.status = read_status(state.location);
-  for (const Endpoint& source : state.status.state.sources)
-    state.sources.push_back({source.name, source.address});
+  for (const Endpoint& source : state.status.state.sources) {
+    if (source.name != shuffle_spout_name) state.sources.push_back({source.name, source.address});
+  }
+  add_shuffle_source(state, nullptr);
   return state;
 }
 

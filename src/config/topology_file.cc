@@ -144,6 +144,22 @@ BoltSpec read_bolt(const Setting& bolt, const Registry& registry) {
   return spec;
 }
 
+// A URL alone, or a map that has one.
+std::shared_ptr<Shuffle> read_shuffle(const Setting& given, const Registry& registry) {
+  Setting options = given;
+  if (given.kind != Kind::map)
+    options = {.kind = Kind::map,
+               .where = given.where,
+               .items = {Setting::of_text("url", given.text(), given.where)}};
+  const Setting& url = options["url"];
+  if (!url) given.refuse("needs 'url', such as kafka://HOST:PORT");
+  for (const auto& type : registry.shuffles) {
+    if (lower_case(url.text()).starts_with(type.name + "://"))
+      return type.make(apply_options(options, type.options), registry);
+  }
+  url.refuse("expected kafka://HOST:PORT");
+}
+
 // Each run would land the output of the one before. A destination below a source is skipped by the spout.
 void refuse_feedback(const Setting& bolt, Operator& op, const std::vector<SpoutSpec>& spouts) {
   if (op.destination() == nullptr) return;
@@ -222,6 +238,9 @@ const std::vector<Option>& topology_options() {
       {.name = "stall_after",
        .fallback = "30s",
        .help = "/healthz fails once a commit, or an outage of a server, has lasted this long"},
+      {.name = "shuffle",
+       .shape = Shape::map,
+       .help = "Makes fields and global groupings hold across workers: kafka://HOST:PORT, or {url, ...}"},
       {.name = "config", .shape = Shape::map, .help = "Settings that reach each of your own components"},
       plugins_option,
       {.name = "spouts", .shape = Shape::map, .help = "The sources, by name", .required = true},
@@ -303,6 +322,7 @@ Topology build_topology(const Setting& document, const Registry& registry) {
   if (const Setting& limit = options["max_rejects"]) read_max_rejects(limit, topology);
   topology.http = read_http(options["http"]);
   topology.stall_after = options["stall_after"].period();
+  if (options["shuffle"]) topology.shuffle = read_shuffle(options["shuffle"], registry);
 
   for (const Setting& spout : options["spouts"].entries()) {
     topology.spouts.push_back(read_spout(spout, registry));

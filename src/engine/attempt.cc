@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "engine/shuffle/traffic.h"
 
 namespace outfall {
 namespace {
@@ -14,12 +15,14 @@ namespace {
 constexpr int most_threads = 1 << 16;
 
 void refuse_too_many_rejects(const BatchReport& report, const Topology& topology) {
-  if (!topology.max_rejects.passed_by(report.rejected, report.records)) return;
+  std::uint64_t records = report.records;
+  for (const auto& [hop, traffic] : report.traffic) records += traffic.received;
+  if (!topology.max_rejects.passed_by(report.rejected, records)) return;
   fail(
       Error::Kind::failed,
       "{} of a batch's {} records were rejected, so it is not committed (the first: {}); mend that, or raise "
       "max_rejects",
-      show_count(report.rejected), show_count(report.records), report.first_reject);
+      show_count(report.rejected), show_count(records), report.first_reject);
 }
 
 bool is_landed_file(const Output& output) {
@@ -33,8 +36,11 @@ Attempt::Attempt(const Plan& plan, Run& run, std::deque<SpoutTask>& spouts, Shar
       queued_(plan.queue_memory),
       coordinator_(plan.commit_every, spouts.size(),
                    run.ledger().look([](const LedgerState& state) { return state.last_batch + 1; })),
+      sender_(plan.exchange
+                  ? plan.exchange->shuffle().make_sender(plan.exchange->channels(), plan.sending_memory)
+                  : nullptr),
       pool_(core_count(), most_threads),
-      stage_{plan, run, coordinator_, pool_, queued_, progress} {
+      stage_{plan, run, coordinator_, pool_, queued_, progress, sender_.get()} {
   wire(plan);
   timers_ = std::thread([this] { coordinator_.run_timers(); });
 }
@@ -68,6 +74,8 @@ Attempt::~Attempt() {
   for (BoltTask& bolt : bolts_) bolt.destroy_bolt();
   pool_.wait_idle();  // For the wakes of their own threads.
 }
+
+void Attempt::stop() { stage_.plan.exchange ? coordinator_.wind_down() : coordinator_.stop(); }
 
 void Attempt::run(const Topology& topology) {
   for (BoltTask& bolt : bolts_) bolt.start();
@@ -103,6 +111,9 @@ void Attempt::commit(std::uint64_t batch, BatchReport report) {
               .passages = std::move(report.passages)};
   for (const auto& make_durable : report.stagers)
     std::ranges::move(make_durable(), std::back_inserter(entry.outputs));
+  if (sender_) sender_->confirm(batch);
+  for (const auto& [hop, traffic] : report.traffic)
+    entry.ranges.push_back(record_traffic(*stage_.plan.exchange, hop, stage_.run, batch, traffic));
   const bool changed = !entry.ranges.empty() || !std::ranges::is_permutation(entry.outputs, still_open_);
   // A bolt that has seen this batch's id must not see it again with other records.
   if (!changed && !stage_.plan.batch_timeout) return;

@@ -6,6 +6,7 @@
 
 #include "engine/bolt_task.h"
 #include "engine/spout_task.h"
+#include "outfall/shuffle.h"
 
 namespace outfall {
 
@@ -18,6 +19,8 @@ class Attempt {
   ~Attempt();
 
   [[nodiscard]] Coordinator& coordinator() { return coordinator_; }
+  // Safe on any thread.
+  void stop();
   // Commits batch after batch. Returns after the last one, or throws the first failure.
   void run(const Topology& topology);
 
@@ -28,6 +31,7 @@ class Attempt {
   std::deque<SpoutTask>& spouts_;
   Budget queued_;
   Coordinator coordinator_;
+  std::unique_ptr<ShuffleSender> sender_;
   Pool pool_;
   Stage stage_;
   std::deque<TaskCore> cores_;

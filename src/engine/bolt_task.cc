@@ -16,9 +16,13 @@ constexpr std::size_t largest_state = 16 << 20;
 
 BoltTask::BoltTask(TaskCore& core)
     : batch_(core.batch()),
-      meters_input_(std::ranges::any_of(core.node().inputs, [&](const Plan::Edge& edge) {
-        return edge.from->info.component != core.info().component;
-      })) {
+      // A sink has neither state nor ticks, and must go on closing its files.
+      moves_(core.node().packer != nullptr && core.node().op->destination() == nullptr),
+      held_(!moves_),
+      meters_input_(core.node().packer == nullptr &&
+                    std::ranges::any_of(core.node().inputs, [&](const Plan::Edge& edge) {
+                      return edge.from->info.component != core.info().component;
+                    })) {
   core_ = &core;
 }
 
@@ -49,6 +53,15 @@ void BoltTask::deliver(const Boundary& boundary) {
   if (++lane.boundaries == senders_) schedule(lock, false);
 }
 
+void BoltTask::hold(std::uint64_t batch, bool held) {
+  if (!moves_) return;
+  std::unique_lock lock(mutex_);
+  Lane& lane = lanes_[batch];
+  lane.gained = lane.gained || held;
+  lane.lost = !held;
+  schedule(lock, false);
+}
+
 void BoltTask::cancel() {
   const std::lock_guard lock(mutex_);
   room_.notify_all();
@@ -65,7 +78,7 @@ void BoltTask::drain() try {
   constexpr int steps_per_turn = 16;
   const Activity::Scope scope(&core_->meter().activity,
                               core_->node().parses ? Doing::parsing : Doing::working);
-  if (!bolt_ && !core_->stage().coordinator.failed()) bolt_ = core_->node().op->make_task(*this);
+  if (!bolt_ && held_ && !core_->stage().coordinator.failed()) bolt_ = core_->node().op->make_task(*this);
   std::unique_lock lock(mutex_);
   for (int steps = 0; steps < steps_per_turn; ++steps) {
     if (core_->stage().coordinator.failed()) return;
@@ -82,17 +95,21 @@ void BoltTask::drain() try {
 
 bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
   Lane& lane = lanes_[batch_];
-  const bool woken = std::exchange(woken_, false);
+  const bool gained = std::exchange(lane.gained, false);
+  const bool woken = std::exchange(woken_, false) || gained;
   const bool rang = std::exchange(timer_rang_, false);
   const bool has_input = !lane.blocks.empty();
   const bool complete = !has_input && lane.boundaries == senders_;
   lock.unlock();
 
   note_unready(false);
+  if (gained) take_over();
+  if (has_input) resting_ = false;
   if (rang && Clock::now() >= flush_by_) send_output();
   bool acted = true;
-  if (!ended_ && (woken || (rang && Clock::now() >= next_wake_))) {
+  if (!ended_ && is_awake() && (woken || (rang && Clock::now() >= next_wake_))) {
     next_wake_ = never;
+    stirred_ = true;
     static_cast<void>(core_->take_tally());
     bolt_->wake();
     core_->flush();
@@ -106,12 +123,14 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
     if (lane.bytes <= inbox_memory() / 2) room_.notify_all();
     lock.unlock();
     if (meters_input_) core_->meter().records += input_->size();
+    stirred_ = true;
     bolt_->execute(*input_);
     busy_ = input_->full();
     input_.reset();
     unflushed_ = true;
-  } else if (complete && bolt_->ready_to_finish()) {
-    bolt_->finish_batch(lane.boundary);
+  } else if (complete && (!is_awake() || bolt_->ready_to_finish())) {
+    finish_batch(lane.boundary);
+    if (lane.lost) held_ = false;
     core_->end_batch(lane.boundary);
     ended_ = lane.boundary.cause == Boundary::Cause::last;
     lock.lock();
@@ -129,8 +148,33 @@ bool BoltTask::step(std::unique_lock<std::mutex>& lock) {
   }
   lock.lock();
   // Anything may have come while the lock was released.
-  return acted || woken_ || timer_rang_ || has_input != !lane.blocks.empty() ||
+  return acted || woken_ || lane.gained || timer_rang_ || has_input != !lane.blocks.empty() ||
          complete != (lane.blocks.empty() && lane.boundaries == senders_);
+}
+
+// A bolt is kept through a rebalance, unless another worker has moved its state on.
+void BoltTask::take_over() {
+  if (turn_ && core_->stage().run.own_position(state_name("turn")).value_or(Position()).offset > *turn_)
+    bolt_.reset();
+  if (!bolt_) bolt_ = core_->node().op->make_task(*this);
+  held_ = true;
+}
+
+void BoltTask::finish_batch(Boundary boundary) {
+  const std::optional<std::size_t>& hop = core_->node().rests_after_hops;
+  const bool rests = hop && core_->stage().coordinator.is_closed(*hop, boundary.batch);
+  if (rests) boundary.cause = Boundary::Cause::last;
+  if (is_awake()) {
+    bolt_->finish_batch(boundary);
+    // So that no work on an outdated state is committed, even if it leaves that state as it was.
+    std::vector<Range>& ranges = core_->report().ranges;
+    if (turn_ && (stirred_ || !ranges.empty() || core_->node().op->follows_batches())) {
+      const auto from = *turn_ == 0 ? std::nullopt : std::optional(Position{*turn_});
+      ranges.push_back({"", state_name("turn"), from, {++*turn_}});
+    }
+  }
+  stirred_ = false;
+  resting_ = rests;
 }
 
 void BoltTask::send_output() {
@@ -169,13 +213,14 @@ void BoltTask::set_timer(Clock::time_point time) {
 }
 
 // A state is a split of the ledger's own source, so a commit from an outdated one is refused like any other.
-std::string BoltTask::state_name() const {
-  return fmt::format("state {}/{}/{}", info().component, info().count, info().index);
+std::string BoltTask::state_name(std::string_view kind) const {
+  return fmt::format("{} {}/{}/{}", kind, info().component, info().count, info().index);
 }
 
 std::optional<std::string> BoltTask::saved_state() {
   core_->stage().run.ledger().look([&](const LedgerState& ledger) {
     state_ = ledger.position("", state_name());
+    if (moves_) turn_ = ledger.position("", state_name("turn")).value_or(Position()).offset;
     if (state_) return;
     const Positions& own = ledger.positions_of("");
     const std::string prefix = fmt::format("state {}/", info().component);

@@ -22,6 +22,7 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   void add_sender() override { ++senders_; }
   void deliver(std::uint64_t batch, BlockPtr block, bool chained) override;
   void deliver(const Boundary& boundary) override;
+  void hold(std::uint64_t batch, bool held) override;
   // Releases the senders that are waiting for room, once the attempt has failed.
   void cancel();
 
@@ -45,18 +46,23 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
     std::size_t bytes = 0;
     std::size_t boundaries = 0;
     Boundary boundary;
+    bool gained = false;
+    bool lost = false;  // At the batch's end.
   };
 
   void schedule(std::unique_lock<std::mutex>& lock, bool on_this_thread);
   void drain();
   // Does one thing that is due, with the lock released meanwhile. False if nothing is.
   bool step(std::unique_lock<std::mutex>& lock);
+  void take_over();
+  void finish_batch(Boundary boundary);
+  [[nodiscard]] bool is_awake() const { return held_ && !resting_; }
   void send_output();
   // It has something to do, but the bolt is not ready for that.
   void note_unready(bool unready);
   void set_timer(Clock::time_point time);
   [[nodiscard]] std::size_t inbox_memory() const { return core_->stage().plan.queue_memory / 4; }
-  [[nodiscard]] std::string state_name() const;
+  [[nodiscard]] std::string state_name(std::string_view kind = "state") const;
 
   std::size_t senders_ = 0;
   std::mutex mutex_;
@@ -68,6 +74,12 @@ class BoltTask final : public Inlet, public ContextOver<BoltContext> {
   bool timer_rang_ = false;
 
   // Used only by the thread that is draining.
+  const bool moves_;  // Between workers, with its partition of the shuffle.
+  bool held_;
+  bool resting_ = false;  // It feeds a shuffle that is being emptied, and adds nothing of its own accord.
+  bool stirred_ = false;  // In this batch.
+  // For one that moves and has a state: how many batches have stirred it, on all workers.
+  std::optional<std::int64_t> turn_;
   Clock::time_point next_wake_ = Clock::time_point::max();
   BlockPtr input_;
   bool unflushed_ = false;

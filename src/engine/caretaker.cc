@@ -87,7 +87,10 @@ void Caretaker::tidy_patiently() {
 void Caretaker::mark_partitions() {
   if (plan_.purpose == Purpose::retry) return;  // It cannot tell how far the sources are behind.
   for (const Plan::Node& node : plan_.nodes) {
-    if (completes_partitions(node)) complete_partitions(plan_, node, run_, drained_);
+    if (!completes_partitions(node)) continue;
+    Quarantine* quarantine =
+        plan_.exchange ? &quarantines_.try_emplace(&node, *plan_.exchange).first->second : nullptr;
+    complete_partitions(plan_, node, run_, drained_, quarantine);
   }
 }
 
@@ -115,6 +118,7 @@ void Caretaker::finish(const std::stop_token& stop) {
   if (drained_) settle_others(stop);
   tidy_patiently();
   mark_partitions();
+  if (plan_.exchange) mark_partitions();  // For those that have just gone into quarantine.
   heartbeat_.reset();
 }
 

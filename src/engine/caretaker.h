@@ -8,6 +8,7 @@
 #include "engine/coordinator.h"
 #include "engine/plan.h"
 #include "engine/shared_progress.h"
+#include "engine/shuffle/traffic.h"
 #include "ledger/run.h"
 
 namespace outfall {
@@ -45,7 +46,8 @@ class Caretaker {
   std::vector<Staged> staged_;
   const std::uint64_t seeks_;
   bool drained_ = false;
-  std::atomic<bool> ending_ = false;  // The next attempt waits for our threads.
+  std::map<const Plan::Node*, Quarantine> quarantines_;  // By sink, if there is a shuffle.
+  std::atomic<bool> ending_ = false;                     // The next attempt waits for our threads.
   std::optional<Periodic> heartbeat_;
   std::optional<Periodic> tidying_;
   std::optional<Periodic> marking_;

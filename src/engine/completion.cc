@@ -22,7 +22,8 @@ struct View {
 
 void add_spouts_before(const Node& node, std::set<const Node*>& spouts) {
   if (node.source) spouts.insert(&node);
-  for (const Plan::Edge& edge : node.inputs) add_spouts_before(*edge.from, spouts);
+  for (const Plan::Edge& edge : (node.packer != nullptr ? *node.packer : node).inputs)
+    add_spouts_before(*edge.from, spouts);
 }
 
 std::vector<std::string> partitions_passed(const SinkClock& clock, std::int64_t time_ms, Duration after) {
@@ -82,18 +83,27 @@ bool completes_partitions(const Node& node) {
   return node.op && node.op->destination() != nullptr && node.op->destination()->completion_rule();
 }
 
-void complete_partitions(const Plan& plan, const Node& sink, Run& run, bool drained) {
+void complete_partitions(const Plan& plan, const Node& sink, Run& run, bool drained, Quarantine* quarantine) {
   Destination& destination = *sink.op->destination();
   const CompletionRule wanted = destination.completion_rule().value();
   const WatermarkRule rule = drained ? WatermarkRule{now_ms()}
                                      : WatermarkRule{now_ms(), wanted.idle, wanted.idle + plan.commit_every};
   if (!take_view(sink, run, rule, wanted.after) || (!drained && !is_first_alive(run))) return;
   run.refresh();
+  // Before the view, which then has the files of all that was on its way.
+  const std::set<std::string> released =
+      quarantine != nullptr ? quarantine->release(run) : std::set<std::string>();
   const std::optional<View> view = take_view(sink, run, rule, wanted.after);
   if (!view) return;
 
   std::vector<std::string> passed =
       partitions_passed(view->clock, watermark(view->clock.splits, ask_sources(*view), rule), wanted.after);
+  if (quarantine != nullptr) {
+    const auto held =
+        std::ranges::partition(passed, [&](const std::string& name) { return released.contains(name); });
+    quarantine->admit({held.begin(), held.end()});
+    passed.erase(held.begin(), held.end());
+  }
   if (passed.empty()) return;
   const std::set<std::string> open = publish_and_find_open(*view, sink, run);
   std::erase_if(passed, [&](const std::string& partition) { return open.contains(partition); });

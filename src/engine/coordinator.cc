@@ -22,6 +22,7 @@ void BatchReport::merge(BatchReport&& other) {
     keep_latest(passages[sink].splits, std::move(passage.splits));
     keep_latest(passages[sink].partitions, std::move(passage.partitions));
   }
+  for (const auto& [hop, more] : other.traffic) traffic[hop] += more;
   records += other.records;
   rejected += other.rejected;
   if (first_reject.empty()) first_reject = std::move(other.first_reject);
@@ -47,6 +48,24 @@ void Coordinator::spout_done() {
   const std::lock_guard lock(mutex_);
   --reading_spouts_;
   for_committer_.notify_one();
+}
+
+std::uint64_t Coordinator::close_hop() {
+  const std::lock_guard lock(mutex_);
+  requested_ = Clock::now();
+  for_committer_.notify_one();
+  return last_batches_.emplace_back(open_batch_);
+}
+
+bool Coordinator::is_closed(std::size_t hop, std::uint64_t batch) const {
+  const std::lock_guard lock(mutex_);
+  return hop < last_batches_.size() && batch >= last_batches_[hop];
+}
+
+void Coordinator::wind_down() {
+  constexpr Duration longest_wind_down = std::chrono::seconds(10);
+  winding_down_ = true;
+  wake_at(Clock::now() + longest_wind_down, [this] { stop(); });
 }
 
 void Coordinator::stop() {

@@ -13,11 +13,20 @@
 
 namespace outfall {
 
+// Tuples that have gone into one hop of a shuffle, and come out of it.
+struct Traffic {
+  std::int64_t sent = 0;
+  std::int64_t received = 0;
+
+  void operator+=(const Traffic& more) { sent += more.sent, received += more.received; }
+};
+
 // What one task, or all of them, did in a batch.
 struct BatchReport {
   std::vector<Range> ranges;
   std::vector<std::function<std::vector<Output>()>> stagers;
   std::map<std::string, Passage> passages;  // By sink.
+  std::map<std::size_t, Traffic> traffic;   // By hop.
   std::uint64_t records = 0;
   std::uint64_t rejected = 0;
   std::string first_reject;
@@ -54,6 +63,15 @@ class Coordinator {
   [[nodiscard]] std::uint64_t news() const { return news_; }
   void wait_for_news(std::uint64_t known, Duration longest);
 
+  // For a topology with a shuffle, whose spout is the last to end.
+  [[nodiscard]] bool only_one_spout_reads() const { return reading_spouts_ == 1; }
+  // Ends the open batch, and returns its id. It is the last for the bolts that feed the next hop.
+  std::uint64_t close_hop();
+  [[nodiscard]] bool is_closed(std::size_t hop, std::uint64_t batch) const;
+  // Has the other spouts stop reading, and the shuffle's end soon.
+  void wind_down();
+  [[nodiscard]] bool winding_down() const { return winding_down_; }
+
   // For the thread that commits. Both throw the attempt's failure.
   [[nodiscard]] Boundary call_next_boundary();
   // Empty if the time runs out first.
@@ -84,7 +102,9 @@ class Coordinator {
 
   Clock::time_point scheduled_ = never;
   Clock::time_point requested_ = never;
-  std::size_t reading_spouts_;
+  std::atomic<std::size_t> reading_spouts_;
+  std::vector<std::uint64_t> last_batches_;  // By hop, of those that are closed.
+  std::atomic<bool> winding_down_ = false;
   bool stopping_ = false;
   std::string halt_message_;
   std::multimap<Clock::time_point, std::function<void()>> timers_;

@@ -7,6 +7,7 @@
 #include "engine/attempt.h"
 #include "engine/caretaker.h"
 #include "engine/first_start.h"
+#include "engine/shuffle/roster.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
 #include "store/not_ready.h"
@@ -120,7 +121,7 @@ class Engine::Supervisor {
     }
 
     Attempt attempt(plan_, run, spouts, progress_);
-    const std::stop_callback on_stop(stop_.get_token(), [&] { attempt.coordinator().stop(); });
+    const std::stop_callback on_stop(stop_.get_token(), [&] { attempt.stop(); });
     Caretaker caretaker(plan_, run, attempt.coordinator(), progress_, std::move(staged));
     attempt.run(topology_);
     caretaker.finish(stop_.get_token());
@@ -130,10 +131,13 @@ class Engine::Supervisor {
     const std::string key = fmt::format("{:016x}", hash64(state_.path + run.id().ledger));
     if (spout_setting_.ledger_key.empty()) {
       if (!options_.fresh && !options_.shared_ledger) refuse_renamed_spout(plan_, run);
+      enrol(plan_, host_, key);
       record_sources(plan_, run);
       spout_setting_ = {options_.drain, key};
     } else if (spout_setting_.ledger_key != key) {
       fail(Error::Kind::failed, "the ledger at {} was removed while in use; restore it", state_.url());
+    } else {
+      enrol(plan_, host_, key);
     }
     if (!outage_.empty()) run.record_error(outage_);
     outage_.clear();

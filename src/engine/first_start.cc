@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "engine/shuffle/exchange.h"
 
 namespace outfall {
 namespace {
@@ -33,9 +34,11 @@ void refuse_foreign_output(const Layout& layout, Destinations& destinations) {
 void refuse_renamed_spout(const Plan& plan, Run& run) {
   std::set<std::string> gone;
   for (const Endpoint& source : recorded_sources(run)) gone.insert(source.name);
+  gone.erase(shuffle_spout_name);
   std::string added;
   for (const Plan::Node& node : plan.nodes) {
-    if (node.source && gone.erase(node.info.component) == 0) added = node.info.component;
+    if (node.source && node.source != plan.exchange && gone.erase(node.info.component) == 0)
+      added = node.info.component;
   }
   if (added.empty() || gone.empty()) return;
   fail(Error::Kind::usage,

@@ -19,6 +19,8 @@ class Inlet {
   // May wait for room. With `chained`, the receiver runs on the caller's thread if it is idle.
   virtual void deliver(std::uint64_t batch, BlockPtr block, bool chained) = 0;
   virtual void deliver(const Boundary& boundary) = 0;
+  // Behind a shuffle: whether the task is this worker's, from this point of the batch on.
+  virtual void hold(std::uint64_t batch, bool held) = 0;
 };
 
 // One output stream of one task: fills blocks, and routes them to the tasks that read the stream.
@@ -45,6 +47,11 @@ class Outlet {
   // Sends all that it holds. With `only_full`, what a grouping has split off waits to fill up, as more
   // is on its way.
   void flush(bool only_full);
+  // For the shuffle, which has one route and picks the task itself. The block also holds `held_bytes`.
+  void send_to(std::size_t task, std::shared_ptr<Block> block, std::size_t held_bytes) {
+    routes_.front().targets.at(task)->deliver(batch_, seal(std::move(block), held_bytes), false);
+  }
+  void hold(std::size_t task, bool held) { routes_.front().targets.at(task)->hold(batch_, held); }
   void end_batch(const Boundary& boundary);
   [[nodiscard]] Tally take_tally() { return std::exchange(tally_, {}); }
 

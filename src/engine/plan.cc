@@ -6,6 +6,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "engine/journal/journal_bolt.h"
+#include "engine/shuffle/exchange.h"
+#include "engine/shuffle/need.h"
 
 namespace outfall {
 namespace {
@@ -13,6 +15,8 @@ namespace {
 using Node = Plan::Node;
 
 constexpr int most_tasks = 10'000;
+// Workers must agree on it, so it cannot follow from the machine.
+constexpr int usual_shuffled_tasks = 8;
 constexpr Duration commit_every_without_files = std::chrono::seconds(5);
 constexpr const char* dead_letters_name = "__rejected";
 
@@ -145,7 +149,8 @@ Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<
   Node node{.info = {.component = bolt.name, .tick = bolt.tick},
             .op = bolt.op,
             .wanted = wanted_of(topology, bolt.name),
-            .config = merge_config(bolt.config, topology)};
+            .config = merge_config(bolt.config, topology),
+            .shuffled = is_shuffled(topology, bolt)};
   std::vector<const Stream*> inputs;
   for (const Input& input : bolt.inputs) {
     Plan::Edge edge = make_edge(input, *find_node(nodes, input.from));
@@ -159,7 +164,10 @@ Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<
   set_streams(node, bolt.op->streams(inputs, node.wanted));
   Plan::Edge& first = node.inputs.front();
   const int senders = first.from->info.count;
-  node.info.count = bolt.parallelism.value_or(bolt.op->default_parallelism().value_or(senders));
+  const int usual = !node.shuffled                             ? senders
+                    : first.input.grouping == Grouping::global ? 1
+                                                               : usual_shuffled_tasks;
+  node.info.count = bolt.parallelism.value_or(bolt.op->default_parallelism().value_or(usual));
   // More tasks would only mix up the order, on the way to the one transaction.
   if (bolt.op->target() != nullptr) node.info.count = 1;
   first.chained = node.inputs.size() == 1 && node.info.count == senders &&
@@ -177,8 +185,8 @@ void add_combiners(Node& bolt, std::deque<Node>& nodes) {
   for (Plan::Edge& edge : bolt.inputs) {
     const Input& input = edge.input;
     const auto is_kept = [&](const std::string& field) { return reads.fields.contains(field); };
-    if (edge.chained || input.grouping == Grouping::direct || input.grouping == Grouping::custom ||
-        !std::ranges::all_of(input.fields, is_kept)) {
+    if ((edge.chained && !bolt.shuffled) || input.grouping == Grouping::direct ||
+        input.grouping == Grouping::custom || !std::ranges::all_of(input.fields, is_kept)) {
       continue;
     }
     const Stream* sent = &edge.from->streams[edge.stream];
@@ -263,10 +271,16 @@ void add_journals(const Topology& topology, const Journal::Host& host, std::dequ
   }
 }
 
+// A shuffle counts as one more.
+std::size_t memory_of_spout(const Topology& topology, const std::deque<Node>& nodes) {
+  return topology.memory / 4 /
+         (topology.spouts.size() + (std::ranges::any_of(nodes, &Node::shuffled) ? 1 : 0));
+}
+
 // A quarter for the spouts, half for the bolts, an eighth for the queues, and the rest for the dead letters
 // and the program itself.
 std::size_t memory_of(const Node& node, const Topology& topology, const std::deque<Node>& nodes) {
-  if (node.source) return topology.memory / 4 / topology.spouts.size();
+  if (node.source) return memory_of_spout(topology, nodes);
   // A sink that writes in transactions holds only a block at a time.
   const auto weight = [](Operator& op) -> std::size_t { return op.target() != nullptr ? 1 : 16; };
   std::size_t total = 0;
@@ -283,10 +297,11 @@ Duration choose_commit_every(const Topology& topology) {
   if (topology.commit_every) return *topology.commit_every;
   std::optional<Duration> shortest;
   for (const BoltSpec& bolt : topology.bolts) {
-    // A target sees nothing before a commit, so it does not wait for a file that can stay open.
-    const bool hurries = bolt.op->target() != nullptr && !commits_end_files(topology);
-    if (const auto wanted = hurries ? commit_every_without_files : bolt.op->commit_interval())
+    if (const auto wanted = bolt.op->commit_interval())
       shortest = std::min(*wanted, shortest.value_or(*wanted));
+    // These see nothing before a commit, so they do not wait for a file that can stay open.
+    if ((bolt.op->target() != nullptr || is_shuffled(topology, bolt)) && !commits_end_files(topology))
+      shortest = std::min(commit_every_without_files, shortest.value_or(commit_every_without_files));
   }
   return shortest.value_or(commit_every_without_files);
 }
@@ -322,12 +337,13 @@ Plan::Plan(const Topology& topology, const Journal::Host& host, const Variation&
       batch_timeout = (topology.retries + 2) * topology.message_timeout;
   }
   add_journals(topology, host, nodes);
+  lineage = trace_lineage(*this);
+  if (purpose == Purpose::landing) add_shuffle(topology, memory_of_spout(topology, nodes), *this);
   if (topology.dead_letters) {
     const TaskInfo info{
         .component = dead_letters_name, .memory = topology.memory / 32, .commit_every = commit_every};
     dead_letters = &nodes.emplace_back(Node{.info = info, .op = topology.dead_letters});
   }
-  lineage = trace_lineage(*this);
   if (variation.amend) variation.amend(*this);
 }
 

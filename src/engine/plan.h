@@ -10,6 +10,8 @@
 
 namespace outfall {
 
+class Exchange;
+
 // A topology that has been checked, with its defaults and its share of memory worked out.
 struct Plan {
   struct Node;
@@ -34,8 +36,12 @@ struct Plan {
     std::vector<Edge> inputs;
     Reads wanted;  // Of its streams, by the bolts after it.
     Setting config;
-    bool combines = false;  // It is the combiner of the bolt whose name it has, and comes before it.
-    bool parses = false;    // It is the parser of the spout whose name it has.
+    bool combines = false;         // It is the combiner of the bolt whose name it has, and comes before it.
+    bool parses = false;           // It is the parser of the spout whose name it has.
+    bool shuffled = false;         // Its input comes through the shuffle, and each task's to only one worker.
+    const Node* packer = nullptr;  // Then this one has its inputs.
+    // For one that feeds the shuffle: it has had all of its input once this many hops are empty.
+    std::optional<std::size_t> rests_after_hops;
   };
 
   // A bad graph is a usage Error.
@@ -50,6 +56,8 @@ struct Plan {
   std::size_t queue_memory = 0;
   Lineage lineage;
   Purpose purpose = Purpose::landing;
+  std::shared_ptr<Exchange> exchange;  // Null unless a bolt is behind a shuffle.
+  std::size_t sending_memory = 0;
 };
 
 // The stream that carries rejected records to the dead letters.

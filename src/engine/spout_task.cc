@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/shuffle/exchange.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
 
@@ -67,6 +68,9 @@ void SpoutTask::read() {
     } else if (done || last) {
       const Activity::Scope scope(Doing::idle);
       coordinator.wait_for_news(news, std::chrono::hours(1));
+    } else if (coordinator.winding_down() && core_->node().source != core_->stage().plan.exchange) {
+      done = true;
+      coordinator.spout_done();
     } else if (!queued.has_room()) {
       send(false);
       const Activity::Scope scope(Doing::held_up);

@@ -13,6 +13,8 @@
 
 namespace outfall {
 
+class ShuffleSender;
+
 // How long a busy task lets the blocks of a grouping fill up.
 inline constexpr Duration longest_linger{20};
 
@@ -24,6 +26,7 @@ struct Stage {
   Pool& pool;
   Budget& queued;
   SharedProgress& progress;
+  ShuffleSender* sender;  // Null without a shuffle.
 };
 
 // The sending side of a task, spout or bolt alike, for one attempt.
@@ -84,8 +87,16 @@ class ContextOver : public Context {
   void count(std::string_view what, std::uint64_t amount) override { core_->count(what, amount); }
   void request_commit(Duration delay) override { core_->stage().coordinator.request_commit(batch(), delay); }
 
+  [[nodiscard]] TaskCore& core() const { return *core_; }
+
  protected:
   TaskCore* core_ = nullptr;
 };
+
+// For the engine's own spouts and bolts.
+template <class Context>
+[[nodiscard]] TaskCore& core_of(Context& context) {
+  return static_cast<ContextOver<Context>&>(context).core();
+}
 
 }  // namespace outfall

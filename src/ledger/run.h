@@ -45,6 +45,10 @@ class Run final : public RunScope {
   std::string agree(std::string_view name,
                     const std::function<std::string(const std::string& text)>& change) override;
 
+  // Of a split of the source with no name, from memory.
+  [[nodiscard]] std::optional<Position> own_position(std::string_view split) const {
+    return ledger_.look([&](const LedgerState& state) { return state.position("", split); });
+  }
   // Reads the ledger to its end.
   void refresh();
   // Shows that the run is alive, and how far it has read.

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "connectors/kafka/bolt.h"
+#include "connectors/kafka/shuffle.h"
 #include "connectors/kafka/splits.h"
 #include "connectors/kafka/spout.h"
 #include "outfall/log.h"
@@ -17,7 +18,7 @@ namespace {
 
 class KafkaSource final : public Source {
  public:
-  explicit KafkaSource(const Setting& options) : options_(options) {}
+  explicit KafkaSource(KafkaOptions options) : options_(std::move(options)) {}
 
   [[nodiscard]] std::vector<Stream> streams() const override { return {record_stream()}; }
   [[nodiscard]] Address address() const override { return options_.address; }
@@ -89,6 +90,11 @@ class KafkaSource final : public Source {
 };
 
 }  // namespace
+
+std::shared_ptr<Source> make_kafka_source(KafkaOptions options) {
+  return std::make_shared<KafkaSource>(std::move(options));
+}
+
 }  // namespace kafka
 
 void register_kafka(Registry& registry) {
@@ -96,9 +102,12 @@ void register_kafka(Registry& registry) {
       {"kafka",
        "Reads Kafka topics. Its fields are value, key, topic, partition, offset, timestamp and headers",
        kafka::KafkaOptions::declare(),
-       [](const Setting& options, const Registry&) { return std::make_shared<kafka::KafkaSource>(options); },
+       [](const Setting& options, const Registry&) {
+         return kafka::make_kafka_source(kafka::KafkaOptions(options));
+       },
        kafka::KafkaOptions::from_url});
   registry.bolts.push_back(kafka::bolt_type());
+  registry.shuffles.push_back(kafka::shuffle_type());
 }
 
 }  // namespace outfall

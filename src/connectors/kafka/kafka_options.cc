@@ -35,7 +35,8 @@ std::function<bool(const std::string&)> parse_pattern(const Setting& setting) {
   const auto pattern = std::make_shared<RE2>(setting.text(), RE2::Quiet);
   if (!pattern->ok()) setting.refuse("is not a regular expression: " + pattern->error());
   return [pattern](const std::string& topic) {
-    return !topic.starts_with("__") && RE2::FullMatch(topic, *pattern);
+    return !topic.starts_with("__") && topic.find(shuffle_topic_mark) == std::string::npos &&
+           RE2::FullMatch(topic, *pattern);
   };
 }
 
@@ -53,7 +54,7 @@ Properties parse_properties(const Setting& setting, const std::vector<std::strin
                                entry.key));
     }
     if (std::ranges::count(reserved, entry.key) > 0)
-      entry.refuse(fmt::format("Outfall sets '{}' itself; see `compression` and `create_topics`", entry.key));
+      entry.refuse(fmt::format("Outfall sets '{}' itself, or has an option for it", entry.key));
     if (RE2::PartialMatch(entry.key, R"(password|secret|key\.pem|jaas|oauthbearer\.config)"))
       log::hide(entry.text());
     if (const std::string fault = check_property(entry.key, entry.text()); !fault.empty())

@@ -9,6 +9,10 @@
 
 #include "outfall/options.h"
 
+namespace outfall {
+class Mailbox;
+}
+
 namespace outfall::kafka {
 
 using Properties = std::map<std::string, std::string>;
@@ -16,6 +20,9 @@ using Properties = std::map<std::string, std::string>;
 // ListOffsets takes these in place of a time.
 inline constexpr std::int64_t earliest = -2;
 inline constexpr std::int64_t latest = -1;
+
+// In the name of each topic of a shuffle, which no `pattern` matches.
+inline constexpr std::string_view shuffle_topic_mark = "outfall-shuffle-";
 
 [[nodiscard]] bool is_topic_name(std::string_view name);
 
@@ -45,6 +52,7 @@ struct KafkaOptions {
   std::size_t max_record = 0;
   Properties properties;
   bool joins_group = true;
+  Mailbox* mailbox = nullptr;  // Set for the spout that reads a shuffle.
 };
 
 }  // namespace outfall::kafka

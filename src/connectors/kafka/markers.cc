@@ -23,11 +23,10 @@ std::string marker_key(const MarkerOwner& owner) { return owner.ledger + '-' + o
 // It is kept as safely as Kafka's own topics, whatever the default. Small segments are soon compacted, and
 // the ends of transactions go with the tombstones.
 TopicAdmin::NewTopic new_marker_topic(const std::string& name, TopicAdmin& admin) {
-  constexpr int safe_replicas = 3;
   return {
       .name = name,
       .partitions = 1,
-      .replicas = std::min(admin.client().metadata(&name)->broker_cnt, safe_replicas),
+      .replicas = admin.safe_replicas(name),
       .settings = {
           {"cleanup.policy", "compact"}, {"segment.bytes", "67108864"}, {"delete.retention.ms", "3600000"}}};
 }

@@ -63,6 +63,9 @@ void PartitionReaders::find_place_again(Reader& reader) {
   const std::int64_t first = client().offsets_at({&reader.partition, 1}, earliest).begin()->second;
   const std::int64_t end = client().offsets_at({&reader.partition, 1}, latest).begin()->second;
   if (reader.split->position() && reader.next < first) {
+    context_.refresh();
+    if (context_.committed(reader.split->name()).value_or(Position()).offset > reader.next)
+      fail(Error::Kind::superseded, "{} was read on by another worker", reader.partition.label());
     return halt(
         reader,
         fmt::format("offsets {} to {} were deleted before they could be landed", reader.next, first - 1),

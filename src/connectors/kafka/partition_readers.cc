@@ -49,6 +49,7 @@ void PartitionReaders::assign(const Offsets& ends) {
     start(readers_[key] = {partition, context_.claim(split_name(client(), partition)), end});
   }
   unfinished_ = std::ranges::count_if(readers_, [](const auto& entry) { return !entry.second.finished; });
+  if (options_.mailbox != nullptr) tell_mailbox();
   last_heard_ = Clock::now();
 }
 
@@ -159,6 +160,7 @@ bool PartitionReaders::admit(Reader& reader, const rd_kafka_message_t& message) 
 }
 
 void PartitionReaders::emit(Reader& reader, const rd_kafka_message_t& message) {
+  if (options_.mailbox != nullptr) return post(reader, message);
   const std::int64_t stamp = rd_kafka_message_timestamp(&message, nullptr);
   if (block_ == nullptr || block_->full()) [[unlikely]] {
     end_run_of_records();

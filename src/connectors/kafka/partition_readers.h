@@ -19,6 +19,8 @@ class PartitionReaders {
   // Reads exactly these partitions from now on, each up to its offset.
   void assign(const Offsets& ends);
   void read();
+  // For a shuffle: goes on with the partitions that no longer have to wait.
+  void resume();
 
   [[nodiscard]] bool idle() const { return unfinished_ == 0; }
   // Where the partitions stand, committed or not.
@@ -36,6 +38,7 @@ class PartitionReaders {
     bool finished = false;
     rd_kafka_resp_err_t fault = RD_KAFKA_RESP_ERR_NO_ERROR;
     std::string fault_text;
+    std::string awaited;  // The label of the shuffle's message at which it is finished for now.
   };
   using Key = std::pair<const rd_kafka_topic_t*, std::int32_t>;
   // Our own faults travel as librdkafka's nearest codes.
@@ -50,6 +53,9 @@ class PartitionReaders {
   void end_run_of_records();
   void skip_to(Reader& reader, std::int64_t offset);
   void set_fault(Reader& reader, rd_kafka_resp_err_t fault, std::string text = {});
+
+  void tell_mailbox() const;
+  void post(Reader& reader, const rd_kafka_message_t& message);
 
   void handle_fault(Reader& reader);
   void find_place_again(Reader& reader);

@@ -25,7 +25,8 @@ void KafkaSpout::open(SpoutContext& context) {
   Client& client = readers_.emplace(options_, context).client();
   const std::vector<Partition> partitions = client.partitions();
   pin_start(client, context, partitions);
-  if (context.draining() || options_.is_stretch()) {
+  const bool shuffles = options_.mailbox != nullptr;
+  if ((context.draining() && !shuffles) || options_.is_stretch()) {
     ends_ = client.offsets_at(partitions, latest);
     starts_ = client.offsets_at(partitions, earliest);
     for (auto& [partition, start] : starts_) {
@@ -35,7 +36,7 @@ void KafkaSpout::open(SpoutContext& context) {
   if (options_.is_stretch() || !options_.joins_group) return;
   make_member(partitions);
   // A drain that runs alone never joins: brokers make a new group wait for seconds.
-  if (!ends_) group_->join();
+  if (!ends_ && !shuffles) group_->join();
 }
 
 void KafkaSpout::make_member(const std::vector<Partition>& partitions) {
@@ -60,6 +61,7 @@ void KafkaSpout::rewind() {
 Spout::Next KafkaSpout::next() {
   if (group_) follow_group();
   if (!rebalancing_ && Clock::now() >= next_choice_) choose_partitions();
+  if (options_.mailbox != nullptr) readers_->resume();
   if (!readers_->idle()) readers_->read();
   if (ends_ && (readers_->idle() || Clock::now() >= next_report_)) {
     const bool look = Clock::now() >= next_report_ || reading_all_;

@@ -110,6 +110,22 @@ void TopicAdmin::ask_to_create(const NewTopic& topic, bool only_validate) {
   }
 }
 
+int TopicAdmin::safe_replicas(const std::string& topic) {
+  return std::min(client_.metadata(&topic)->broker_cnt, 3);
+}
+
+void TopicAdmin::delete_before(const Offsets& offsets) {
+  constexpr std::string_view doing = "delete old records in";
+  const Event reply = ask(RD_KAFKA_ADMIN_OP_DELETERECORDS, doing, [&](auto* options, auto* replies) {
+    rd_kafka_DeleteRecords_t* asked = rd_kafka_DeleteRecords_new(PartitionList(offsets).get());
+    rd_kafka_DeleteRecords(client_.handle(), &asked, 1, options, replies);
+    rd_kafka_DeleteRecords_destroy(asked);
+  });
+  const rd_kafka_topic_partition_list_t* results =
+      rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(reply.get()));
+  for (const auto& result : std::span(results->elems, results->cnt)) client_.check(result.err, doing);
+}
+
 void TopicAdmin::create(const NewTopic& topic) {
   ask_to_create(topic, false);
   // Brokers hear of it a moment after the controller.

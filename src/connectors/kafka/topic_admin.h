@@ -37,6 +37,9 @@ class TopicAdmin {
   void create(const NewTopic& topic);
   // Only finds out whether that would work.
   void try_creating(const NewTopic& topic) { ask_to_create(topic, true); }
+  // As many as Kafka's own topics have, for a new one of that name.
+  [[nodiscard]] int safe_replicas(const std::string& topic);
+  void delete_before(const Offsets& offsets);
 
  private:
   using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;

@@ -5,7 +5,7 @@
 
 #include "base/checksum.h"
 #include "base/fail.h"
-#include "base/varint.h"
+#include "engine/rows.h"
 
 namespace outfall {
 namespace {
@@ -15,70 +15,6 @@ constexpr std::size_t write_size = 512 << 10;
 
 using FrameSize = std::uint64_t;
 static_assert(std::endian::native == std::endian::little);
-
-// Stored as numbers.
-enum OriginKind : std::uint8_t { no_origin, same_split, new_split };
-// Added to the type of a text that lies within its source record, and is stored as a place in that.
-constexpr std::uint8_t within_origin = 8;
-
-void put_text(std::string_view text, Buffer& out) {
-  put_varint(text.size(), out);
-  out.append(text);
-}
-
-void put_origin(const Origin* origin, const Split*& last_split, Buffer& out) {
-  if (origin == nullptr) return out.push_back(no_origin);
-  const bool same = std::exchange(last_split, origin->split) == origin->split;
-  out.push_back(static_cast<char>(same ? same_split : new_split));
-  if (!same) put_text(origin->split->source(), out), put_text(origin->split->name(), out);
-  put_zigzag(origin->position, out);
-  put_zigzag(origin->time_ms, out);
-  put_text(origin->bytes, out);
-}
-
-void put_value(const Value& value, std::string_view record, Buffer& out) {
-  const auto type = static_cast<char>(value.type());
-  const std::string_view bytes = value.bytes();
-  const std::size_t start =
-      reinterpret_cast<std::uintptr_t>(bytes.data()) - reinterpret_cast<std::uintptr_t>(record.data());
-  if (value.has_text() && start < record.size() && bytes.size() <= record.size() - start) {
-    out.push_back(static_cast<char>(type | within_origin));
-    put_varint(start, out);
-    return put_varint(bytes.size(), out);
-  }
-  out.push_back(type);
-  if (value.has_text()) return put_text(bytes, out);
-  if (value.type() == Value::Type::real) return put_varint(std::bit_cast<std::uint64_t>(value.real()), out);
-  if (value.type() == Value::Type::integer) return put_zigzag(value.integer(), out);
-  if (value.type() == Value::Type::boolean) out.push_back(static_cast<char>(value.boolean()));
-}
-
-std::string_view take_text(ByteCursor& frame) { return frame.bytes(frame.varint()); }
-
-Value take_value(ByteCursor& frame, std::string_view record) {
-  const auto tag = static_cast<std::uint8_t>(frame.varint());
-  const auto text = [&] {
-    if ((tag & within_origin) == 0) return take_text(frame);
-    ByteCursor place(record);
-    place.bytes(frame.varint());
-    return place.bytes(frame.varint());
-  };
-  switch (static_cast<Value::Type>(tag & ~within_origin)) {
-    case Value::Type::null:
-      return {};
-    case Value::Type::boolean:
-      return frame.varint() != 0;
-    case Value::Type::integer:
-      return frame.zigzag();
-    case Value::Type::real:
-      return std::bit_cast<double>(frame.varint());
-    case Value::Type::text:
-      return text();
-    case Value::Type::json:
-      return Value::json(text());
-  }
-  throw Failure("unknown type");
-}
 
 }  // namespace
 
@@ -96,13 +32,10 @@ std::size_t JournalWriter::add_frame(const Block& block, std::size_t row) {
   put_varint(block.stream().fields.size(), frames_);
   for (const std::string& field : block.stream().fields) put_text(field, frames_);
 
-  const Split* last_split = nullptr;
+  RowPacker rows(false);
   for (const std::size_t end = frames_.size() + usual_frame_size; row < block.size() && frames_.size() < end;
        ++row) {
-    const Tuple tuple = block[row];
-    put_origin(tuple.origin(), last_split, frames_);
-    const std::string_view record = tuple.origin() != nullptr ? tuple.origin()->bytes : std::string_view();
-    for (const Value& value : tuple.values()) put_value(value, record, frames_);
+    rows.put(block[row], frames_);
   }
   const FrameSize size = frames_.size() - start;
   std::memcpy(frames_.data() + start - sizeof size, &size, sizeof size);
@@ -172,23 +105,7 @@ std::shared_ptr<const Block> JournalReader::decode(const std::shared_ptr<const B
 
   auto block = std::make_shared<Block>(stream);
   block->hold(frame);
-  SplitPtr split;
-  while (!bytes.empty()) {
-    const std::uint64_t kind = bytes.varint();
-    if (kind == new_split) {
-      std::string source(take_text(bytes));
-      split = std::make_shared<Split>(std::move(source), std::string(take_text(bytes)), std::nullopt);
-      block->hold(split);
-    }
-    if (kind != no_origin && !split) throw Failure("no split");
-    const Origin* origin =
-        kind == no_origin
-            ? nullptr
-            : block->keep(Origin{split.get(), bytes.zigzag(), bytes.zigzag(), take_text(bytes)});
-    Value* values = block->add(origin);
-    for (std::size_t i = 0; i < fields.size(); ++i)
-      values[i] = take_value(bytes, origin != nullptr ? origin->bytes : std::string_view());
-  }
+  take_rows(bytes, *block);
   return block;
 }
 
