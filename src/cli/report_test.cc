@@ -30,6 +30,23 @@ TEST(Report, LagIsUnknownIfAnySourceCouldNotBeAsked) {
   EXPECT_THAT(report_text({.spouts = {{"kafka", spout}}}), HasSubstr("unknown: no broker"));
 }
 
+TEST(Report, ShowsWhoHoldsWhichSplitAmongThoseOfTheLedger) {
+  Report report;
+  report.status.state.positions = {{"in", {{"a", {1}}, {"c", {3}}}}, {"log", {{"binlog", {9}}}}};
+  report.status.workers = {{"r1", {"one", 11}, 0, true, {{{"in", {"b", "c"}}}}},
+                           {"r2", {"two", 22}, 0, true, {{{"log", {""}}}}},
+                           {"r3", {"dead", 33}, 0, false, {{{"in", {"a"}}}}}};
+  report.add_ledger();
+  report.spouts["in"].splits["c"].lag = Lag{5, 2000};
+  EXPECT_THAT(report_text(report),
+              AllOf(HasSubstr("holds 2 splits; lag 5 records, 2.0s\n"),
+                    HasSubstr("  a                    1\n"
+                              "  b          not started                   one pid 11\n"
+                              "  c                    3  5 records, 2.0s  one pid 11\n")));
+  EXPECT_THAT(report_json(report),
+              HasSubstr(R"({"name":"binlog","position":9,"time":null,"lag":null,"holder":"r2"})"));
+}
+
 TEST(Report, NamesCannotSteerTheTerminalOrBreakTheJson) {
   Report report;
   report.spouts["files"].splits["a\033[2J\n\xFF"].position = Position();

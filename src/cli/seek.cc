@@ -31,12 +31,13 @@ std::vector<Range> match_splits(const LedgerState& ledger, const std::string& wo
   unless(Error::Kind::usage, [&] { url = open_store(word, {.remote = RemoteOptions()}).url(); });
   std::vector<Range> whole;
   std::vector<Range> shortened;
-  for (const auto& [spout, positions] : ledger.positions) {
+  for (const auto& source : ledger.positions) {
+    const std::string& spout = source.first;
     if (only_spout && !only_spout.is(spout)) continue;
-    for (const auto& [split, position] : positions) {
+    ledger.walk(spout)([&](const std::string& split, const Position& position) {
       if (split == word) whole.push_back({spout, split, position});
       if (short_name(split) == word || split == url) shortened.push_back({spout, split, position});
-    }
+    });
   }
   return whole.empty() ? shortened : whole;
 }

@@ -13,21 +13,18 @@ Exit status(const Arguments& arguments, Registry& registry) {
   const bool json = arguments[json_flag].flag();
   State state = read_state(arguments, registry);
   Report report{.url = state.location.url(), .time_ms = now_ms(), .status = std::move(state.status)};
-  auto& positions = report.status.state.positions;
-  for (const auto& [spout, splits] : positions) {
-    for (const auto& [split, position] : splits) report.spouts[spout].splits[split].position = position;
-  }
+  report.add_ledger();
   for (const NamedSource& source : state.sources) {
     SpoutReport& spout = report.spouts[source.name];
     spout.addresses.push_back(source.address);
     try {
-      for (const auto& [split, lag] : source.open(registry)->lag(positions[source.name]))
+      for (const auto& [split, lag] : source.open(registry)->lag_along(spout.rest))
         spout.splits[split].lag = lag;
     } catch (const Error& error) {
       spout.lag_error = error.what();
     }
   }
-  print(json ? report_json(report) : report_text(report));
+  json ? write_report_json(report, print) : print(report_text(report));
   return Exit::done;
 }
 
@@ -36,7 +33,7 @@ Exit status(const Arguments& arguments, Registry& registry) {
 Command status_command() {
   return {
       .name = "status",
-      .summary = "Show positions, lag, the last commit, workers, the last error and rejects",
+      .summary = "Show positions, lag, the last commit, workers and their splits, the last error and rejects",
       .operands = {"STATE"},
       .details = state_help +
                  " It is only read, so this is safe beside running workers. The lag of a source "

@@ -19,61 +19,83 @@ const Option quick_flag{
 
 void say(const std::string& line) { print(printable(line) + '\n'); }
 
-std::vector<FileVerdict> check_files(const std::vector<Audit::File>& files, const State& state,
-                                     const Arguments& arguments) {
-  const bool quick = arguments[quick_flag].flag();
-  constexpr int width = 8;
-  // By their URLs, so that all runs of one sink share its connections.
-  std::map<std::vector<std::string>, std::vector<Location>> opened;
-  std::vector<const std::vector<Location>*> directories;
-  directories.reserve(files.size());
-  for (const Audit::File& file : files) {
-    const auto assumed = state.sinks.find(file.output.sink);
-    if (!file.whereabouts && assumed == state.sinks.end()) {
+// Checks files a batch at a time, side by side, and names those that are not intact.
+class FileChecker {
+ public:
+  FileChecker(const State& state, const Arguments& arguments) : state_(state), arguments_(arguments) {}
+
+  void add(Audit::File file) {
+    constexpr std::size_t batch_size = 4096;
+    const auto assumed = state_.sinks.find(file.output.sink);
+    if (file.whereabouts == nullptr && assumed == state_.sinks.end()) {
       fail(Error::Kind::usage, "the ledger does not say where '{}' put its files; name the topology file",
            file.output.sink);
     }
-    const Whereabouts& whereabouts = file.whereabouts ? *file.whereabouts : assumed->second;
-    const auto [place, is_new] = opened.try_emplace(whereabouts.directories);
-    StoreOptions login = state.login;
-    if (!arguments[user_flag]) login.user = whereabouts.user;
-    for (const std::string& url : whereabouts.directories) {
-      if (is_new) place->second.push_back(open_store(url, login));
-    }
-    if (is_new && file.output.sink == rejected_stream().name)
-      place->second.push_back({state.location.store, Layout(state.location).retried()});
-    directories.push_back(&place->second);
+    const Whereabouts& whereabouts = file.whereabouts != nullptr ? *file.whereabouts : assumed->second;
+    if (whereabouts.directories.empty()) return;
+    const std::vector<Location>& directories = open(file.output.sink, whereabouts);
+    waiting_.push_back({std::move(file.output), &directories});
+    if (waiting_.size() == batch_size) check_waiting();
   }
 
-  std::vector<FileVerdict> verdicts(files.size());
-  for_each_index(files.size(), width,
-                 [&](std::size_t i) { verdicts[i] = check_file(files[i].output, *directories[i], quick); });
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (files[i].output.sink == rejected_stream().name && verdicts[i].kind == moved)
-      verdicts[i].kind = intact;
+  void check_waiting() {
+    constexpr int width = 8;
+    const bool quick = arguments_[quick_flag].flag();
+    std::ranges::sort(waiting_, {}, [](const Waiting& file) { return std::string_view(file.output.name); });
+    std::vector<FileVerdict> verdicts(waiting_.size());
+    for_each_index(waiting_.size(), width, [&](std::size_t i) {
+      verdicts[i] = check_file(waiting_[i].output, *waiting_[i].directories, quick);
+      if (waiting_[i].output.sink == rejected_stream().name && verdicts[i].kind == moved)
+        verdicts[i].kind = intact;
+    });
+    waiting_.clear();
+    std::string lines;
+    for (const FileVerdict& verdict : verdicts) {
+      ++counts[verdict.kind];
+      if (verdict.kind == damaged)
+        lines += printable(fmt::format("damaged: {}: {}", verdict.url, verdict.cause)) + '\n';
+      if (verdict.kind == removed) lines += printable("removed: " + verdict.url) + '\n';
+    }
+    print(lines);
   }
-  return verdicts;
-}
+
+  std::map<FileVerdict::Kind, std::uint64_t> counts;
+
+ private:
+  struct Waiting {
+    Output output;
+    const std::vector<Location>* directories;
+  };
+
+  const std::vector<Location>& open(const std::string& sink, const Whereabouts& whereabouts) {
+    const auto [place, is_new] = opened_.try_emplace(whereabouts.directories);
+    if (!is_new) return place->second;
+    StoreOptions login = state_.login;
+    if (!arguments_[user_flag]) login.user = whereabouts.user;
+    for (const std::string& url : whereabouts.directories) place->second.push_back(open_store(url, login));
+    if (sink == rejected_stream().name)
+      place->second.push_back({state_.location.store, Layout(state_.location).retried()});
+    return place->second;
+  }
+
+  const State& state_;
+  const Arguments& arguments_;
+  // By their URLs, so that all runs of one sink share its connections.
+  std::map<std::vector<std::string>, std::vector<Location>> opened_;
+  std::vector<Waiting> waiting_;
+};
 
 Exit verify(const Arguments& arguments, Registry& registry) {
   const State state = read_state(arguments, registry);
-  Audit audit = audit_ledger(state.location);
-  std::erase_if(audit.files, [](const Audit::File& file) {
-    return file.whereabouts && file.whereabouts->directories.empty();
-  });
+  FileChecker checker(state, arguments);
+  const Audit audit = audit_ledger(state.location, [&](Audit::File file) { checker.add(std::move(file)); });
 
   for (const std::string& problem : audit.breaks) say("broken: " + problem);
   for (const Audit::Seek& seek : audit.seeks)
     say(fmt::format("on purpose: {}: {}", show_time(seek.time_ms), describe_seek(seek.move)));
-  const std::vector<FileVerdict> verdicts = check_files(audit.files, state, arguments);
-  for (const FileVerdict& verdict : verdicts) {
-    if (verdict.kind == damaged) say(fmt::format("damaged: {}: {}", verdict.url, verdict.cause));
-    if (verdict.kind == removed) say("removed: " + verdict.url);
-  }
+  checker.check_waiting();
 
-  const auto count = [&](FileVerdict::Kind kind) {
-    return std::ranges::count(verdicts, kind, &FileVerdict::kind);
-  };
+  const auto count = [&](FileVerdict::Kind kind) { return checker.counts[kind]; };
   say(fmt::format("Ranges: {} from {} in {}, {}.", count_of(audit.records, "record"),
                   count_of(audit.splits, "split"), count_of(audit.entries, "ledger step"),
                   !audit.breaks.empty() ? "with " + count_of(audit.breaks.size(), "break")

@@ -222,7 +222,7 @@ std::optional<std::string> BoltTask::saved_state() {
     state_ = ledger.position("", state_name());
     if (moves_) turn_ = ledger.position("", state_name("turn")).value_or(Position()).offset;
     if (state_) return;
-    const Positions& own = ledger.positions_of("");
+    const Positions& own = ledger.own_positions();
     const std::string prefix = fmt::format("state {}/", info().component);
     const auto other = own.lower_bound(prefix);
     if (other == own.end() || !other->first.starts_with(prefix)) return;

@@ -7,12 +7,14 @@
 #include "ledger/compact.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
+#include "store/interruptible.h"
 #include "store/not_ready.h"
 
 namespace outfall {
 namespace {
 
 constexpr Duration marking_interval{2000};
+constexpr Duration showing_interval{1000};
 // Long enough for a NameNode to give up on a dead DataNode's recovery (30 heartbeats) and ask another.
 constexpr std::chrono::minutes last_tidying_patience{2};
 
@@ -31,6 +33,8 @@ Caretaker::Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, Share
       staged_(std::move(staged)),
       seeks_(count_seeks(run)) {
   heartbeat_.emplace(heartbeat_interval, heartbeat_interval, [this] { in_background(&Caretaker::beat); });
+  showing_.emplace(showing_interval, showing_interval, [this] { in_background(&Caretaker::show_holdings); });
+  compacting_.emplace(Duration(0), heartbeat_interval, [this] { in_background(&Caretaker::take_snapshot); });
   tidying_.emplace(Duration(0), heartbeat_interval, [this] { in_background(&Caretaker::tidy); });
   if (std::ranges::any_of(plan.nodes, completes_partitions))
     marking_.emplace(marking_interval, marking_interval,
@@ -38,12 +42,13 @@ Caretaker::Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, Share
 }
 
 void Caretaker::in_background(void (Caretaker::*duty)()) try {
+  const Interruptible interruptible(ending_.get_token());
   try {
     (this->*duty)();
   } catch (const Error& error) {
     // The batch under way is still good, and may yet be committed.
     if (error.kind() != Error::Kind::unavailable) throw;
-    log::warn(fmt::format("{}; waiting", error.what()));
+    if (!ending_.stop_requested()) log::warn(fmt::format("{}; waiting", error.what()));
   }
 } catch (...) {
   coordinator_.fail(std::current_exception());
@@ -52,16 +57,26 @@ void Caretaker::in_background(void (Caretaker::*duty)()) try {
 void Caretaker::beat() {
   run_.heartbeat();
   progress_.note_heartbeat();
+  coordinator_.jitter(run_.ledger().is_crowded());
   if (count_seeks(run_) != seeks_) fail(Error::Kind::superseded, "a position was moved by `outfall seek`");
+}
+
+void Caretaker::show_holdings() {
+  if (Clock::now() < next_showing_) return;
+  if (run_.ledger().is_crowded()) next_showing_ = Clock::now() + heartbeat_interval;
+  run_.show_holdings();
+}
+
+void Caretaker::take_snapshot() {
+  if (run_.take_snapshot_turn()) compact(run_);
 }
 
 void Caretaker::tidy() {
   for (; !staged_.empty(); staged_.pop_back()) sweep(run_, *staged_.back().destination, staged_.back().runs);
-  if (run_.take_snapshot_turn()) compact(run_);
   // One that has to wait, say for a DataNode, must not hold up the others.
   std::exception_ptr first_error;
   for (const std::string& dead : find_dead_runs(run_)) {
-    if (ending_) return;
+    if (ending_.stop_requested()) return;
     try {
       retire(run_, dead);
       log::info(fmt::format("finished the work of run {}, which had stopped", dead));
@@ -112,13 +127,16 @@ void Caretaker::settle_others(const std::stop_token& stop) {
 }
 
 void Caretaker::finish(const std::stop_token& stop) {
+  compacting_.reset();
   tidying_.reset();
   marking_.reset();
   drained_ = !stop.stop_requested();
   if (drained_) settle_others(stop);
   tidy_patiently();
+  take_snapshot();
   mark_partitions();
   if (plan_.exchange) mark_partitions();  // For those that have just gone into quarantine.
+  showing_.reset();
   heartbeat_.reset();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "base/periodic.h"
@@ -14,7 +14,7 @@
 namespace outfall {
 
 // A run's duties beside landing, on threads of their own so that landing never waits for them: its
-// heartbeat, retiring dead runs, snapshots, and marking complete partitions.
+// heartbeat, showing its splits, retiring dead runs, snapshots, and marking complete partitions.
 class Caretaker {
  public:
   // What a destination had staged at the start.
@@ -25,7 +25,7 @@ class Caretaker {
 
   Caretaker(const Plan& plan, Run& run, Coordinator& coordinator, SharedProgress& progress,
             std::vector<Staged> staged);
-  ~Caretaker() { ending_ = true; }
+  ~Caretaker() { ending_.request_stop(); }
 
   // Does a last round. Unless told to stop, it also finishes the commits of other runs, for which it waits
   // until each has shown itself alive or dead.
@@ -33,6 +33,8 @@ class Caretaker {
 
  private:
   void beat();
+  void show_holdings();
+  void take_snapshot();
   void tidy();
   void tidy_patiently();
   void mark_partitions();
@@ -47,8 +49,11 @@ class Caretaker {
   const std::uint64_t seeks_;
   bool drained_ = false;
   std::map<const Plan::Node*, Quarantine> quarantines_;  // By sink, if there is a shuffle.
-  std::atomic<bool> ending_ = false;                     // The next attempt waits for our threads.
+  std::stop_source ending_;                              // The next attempt waits for our threads.
+  Clock::time_point next_showing_;
   std::optional<Periodic> heartbeat_;
+  std::optional<Periodic> showing_;
+  std::optional<Periodic> compacting_;
   std::optional<Periodic> tidying_;
   std::optional<Periodic> marking_;
 };

@@ -16,7 +16,7 @@ using Node = Plan::Node;
 struct View {
   std::uint64_t number = 0;
   SinkClock clock;
-  std::map<const Node*, Positions> positions;  // By spout.
+  std::map<const Node*, PositionWalk> positions;  // By spout.
   std::map<std::string, std::vector<Output>> unfinished;
 };
 
@@ -45,7 +45,7 @@ std::optional<View> take_view(const Node& sink, Run& run, const WatermarkRule& r
     View view{state.number, clock->second, {}, state.unfinished};
     std::set<const Node*> spouts;
     add_spouts_before(sink, spouts);
-    for (const Node* spout : spouts) view.positions[spout] = state.positions_of(spout->info.component);
+    for (const Node* spout : spouts) view.positions[spout] = state.walk(spout->info.component);
     return view;
   });
 }
@@ -53,11 +53,15 @@ std::optional<View> take_view(const Node& sink, Run& run, const WatermarkRule& r
 std::map<std::string, SplitBacklog> ask_sources(const View& view) {
   std::map<std::string, SplitBacklog> backlogs;
   for (const auto& [spout, positions] : view.positions) {
-    for (const auto& [split, lag] : spout->source->lag(positions)) {
-      const auto position = positions.find(split);
-      backlogs[Passage::split_key(spout->info.component, split)] = {
-          lag.records > 0, position == positions.end() ? 0 : position->second.time_ms};
-    }
+    const auto key = [name = spout->info.component](const std::string& split) {
+      return Passage::split_key(name, split);
+    };
+    for (const auto& [split, lag] : spout->source->lag_along(positions))
+      backlogs[key(split)] = {lag.records > 0, 0};
+    positions([&](const std::string& split, const Position& position) {
+      if (const auto known = backlogs.find(key(split)); known != backlogs.end())
+        known->second.source_time_ms = position.time_ms;
+    });
   }
   return backlogs;
 }

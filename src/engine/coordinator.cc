@@ -1,6 +1,7 @@
 #include "engine/coordinator.h"
 
 #include <algorithm>
+#include <random>
 #include <utility>
 
 #include "outfall/error.h"
@@ -32,7 +33,9 @@ void BatchReport::merge(BatchReport&& other) {
 // The clock starts with a batch's first record, so silence makes no commits and no empty files.
 void Coordinator::note_activity() {
   const std::lock_guard lock(mutex_);
-  scheduled_ = std::min(scheduled_, Clock::now() + commit_every_);
+  if (scheduled_ != never) return;
+  const Duration sooner(jitters_ ? std::random_device()() % (commit_every_.count() / 5 + 1) : 0);
+  scheduled_ = Clock::now() + commit_every_ - sooner;
   for_committer_.notify_one();
 }
 

@@ -78,6 +78,9 @@ class Coordinator {
   [[nodiscard]] std::optional<BatchReport> gather(std::size_t tasks, std::optional<Duration> time_limit);
   void mark_committed();
 
+  // Ends batches up to a fifth sooner, at random, so that many workers do not keep committing together.
+  void jitter(bool on) { jitters_ = on; }
+
   // For the thread that keeps time. Returns after `fail`.
   void run_timers();
 
@@ -117,6 +120,7 @@ class Coordinator {
   std::atomic<std::uint64_t> open_batch_;
   std::atomic<std::uint64_t> first_uncommitted_;
   std::atomic<std::uint64_t> news_ = 0;
+  std::atomic<bool> jitters_ = false;
   std::atomic<bool> failed_ = false;
 };
 

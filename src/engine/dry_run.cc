@@ -172,8 +172,10 @@ Location copy_of_ledger(const Location& state) {
   if (is_ledger(state)) {
     const LedgerState ledger = read_status(state).state;
     start.sources = ledger.sources;
-    for (const auto& [source, positions] : ledger.positions) {
-      for (const auto& [split, position] : positions) start.ranges.push_back({source, split, {}, position});
+    for (const auto& source : ledger.positions) {
+      ledger.walk(source.first)([&](const std::string& split, const Position& position) {
+        start.ranges.push_back({source.first, split, {}, position});
+      });
     }
   }
   Location copy = in_memory(state);

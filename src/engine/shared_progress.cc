@@ -57,7 +57,7 @@ Meter& SharedProgress::meter(const std::string& component) {
 PositionWalk SharedProgress::positions(std::string_view spout) const {
   const std::lock_guard lock(run_mutex_);
   if (run_ == nullptr) return {};
-  return run_->ledger().look([&](const LedgerState& state) { return walk_over(state.positions_of(spout)); });
+  return run_->ledger().look([&](const LedgerState& state) { return state.walk(spout); });
 }
 
 void SharedProgress::note_boundary() {

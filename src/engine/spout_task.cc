@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/shuffle/exchange.h"
+#include "ledger/crew.h"
 #include "ledger/retire.h"
 #include "outfall/log.h"
 
@@ -118,9 +119,9 @@ bool SpoutTask::is_read(std::string_view field) const {
   return wanted.all || wanted.fields.contains(field);
 }
 
-Positions SpoutTask::committed() const {
+PositionWalk SpoutTask::walk_committed() const {
   return core_->stage().run.ledger().look(
-      [&](const LedgerState& state) { return state.positions_of(info().component); });
+      [&](const LedgerState& state) { return state.walk(info().component); });
 }
 
 std::optional<Position> SpoutTask::committed(std::string_view split) const {
@@ -145,6 +146,18 @@ void SpoutTask::advance(const SplitPtr& split, Position to) {
   if (splits_.moving() == 0) core_->stage().coordinator.note_activity();
   splits_.advance(split, std::move(to));
   if (splits_.moving() >= most_moving_splits) request_commit({});
+}
+
+void SpoutTask::report_splits(const std::vector<std::string>& splits) {
+  core_->stage().run.hold(info().component, info().index, splits);
+}
+
+std::vector<std::string> SpoutTask::meet(std::string_view group, std::string_view word) {
+  return meet_crew(core_->stage().run, group, word);
+}
+
+void SpoutTask::watch_others(const Clash& clashes) {
+  core_->stage().run.ledger().watch(info().component, clashes);
 }
 
 void SpoutTask::report_progress(std::uint64_t done, std::uint64_t total) {

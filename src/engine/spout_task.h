@@ -30,12 +30,16 @@ class SpoutTask final : public ContextOver<SpoutContext> {
   [[nodiscard]] bool alone() const override;
   [[nodiscard]] bool is_read(std::string_view field) const override;
   void refresh() override { core_->stage().run.refresh(); }
-  [[nodiscard]] Positions committed() const override;
+  [[nodiscard]] Positions committed() const override { return positions_in(walk_committed()); }
   [[nodiscard]] std::optional<Position> committed(std::string_view split) const override;
+  [[nodiscard]] PositionWalk walk_committed() const override;
   void pin(const Positions& starts) override;
   SplitPtr claim(std::string_view split) override;
   void advance(const SplitPtr& split, Position to) override;
   [[nodiscard]] bool settled() const override { return splits_.settled(); }
+  void report_splits(const std::vector<std::string>& splits) override;
+  std::vector<std::string> meet(std::string_view group, std::string_view word) override;
+  void watch_others(const Clash& clashes) override;
   void report_progress(std::uint64_t done, std::uint64_t total) override;
   void report_failure(std::string_view message) override;
   void halt(std::string_view message) override { core_->stage().coordinator.halt(message); }

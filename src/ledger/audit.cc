@@ -19,6 +19,10 @@ std::string describe(const std::optional<Position>& position) {
 
 class Auditor {
  public:
+  // `present` are the runs that had a directory just before or after the last entry to be taken was read.
+  Auditor(std::set<std::string> present, const std::function<void(Audit::File)>& visit)
+      : present_(std::move(present)), visit_(visit) {}
+
   void take(const Entry& entry) {
     for (const Range& range : entry.ranges) {
       if (const auto reached = state_.position(range.source, range.split); reached != range.from) {
@@ -29,52 +33,74 @@ class Auditor {
       if (entry.kind == Entry::Kind::seek) audit_.seeks.push_back({entry.time_ms, range});
     }
     state_.apply(entry);
+    state_.forget_run(entry.run);
+    state_.clocks.clear();
 
-    RunFiles& run = runs_[entry.run];
-    for (const auto& [sink, whereabouts] : entry.whereabouts)
-      run.whereabouts[sink] = std::make_shared<Whereabouts>(whereabouts);
     if (entry.kind != Entry::Kind::commit) return;
+    RunFiles& run = runs_[entry.run];
+    if (!entry.whereabouts.empty()) run.places = &*places_.insert(entry.whereabouts).first;
     // An open file is in each later commit of its run.
     std::erase_if(run.last, [](const Output& output) { return output.open; });
     settle(run);
     std::ranges::remove_copy_if(entry.outputs, std::back_inserter(run.last), is_journaled);
+    if (!present_.contains(entry.run) && std::ranges::none_of(run.last, &Output::open)) settle(run);
   }
 
-  // `present` are the runs that had a directory after `current` was read.
-  Audit finish(const LedgerState& current, const std::set<std::string>& present) {
-    if (state_.positions != current.positions)
+  Audit finish(const LedgerState& current) {
+    const Sum sum = sum_of(state_);
+    if (sum != sum_of(current))
       audit_.breaks.emplace_back("the newest snapshot has other positions than the entries add up to");
     for (auto& [name, run] : runs_) {
-      if (present.contains(name)) {
+      if (present_.contains(name)) {
         audit_.unsettled_files += run.last.size();
       } else {
         settle(run);
       }
     }
-    std::ranges::sort(audit_.files, {},
-                      [](const Audit::File& file) { return std::string_view(file.output.name); });
     audit_.entries = state_.number;
     audit_.records = state_.records;
-    for (const auto& [source, positions] : state_.positions)
-      audit_.splits += source.empty() ? 0 : positions.size();
+    audit_.splits = sum.splits;
     return std::move(audit_);
   }
 
  private:
+  using Places = std::map<std::string, Whereabouts>;  // By sink.
   struct RunFiles {
-    std::map<std::string, std::shared_ptr<const Whereabouts>> whereabouts;
+    const Places* places = nullptr;
     std::vector<Output> last;  // Of its last commit so far.
   };
+  struct Sum {
+    std::size_t splits = 0;
+    std::uint64_t hash = 0;
+
+    bool operator==(const Sum&) const = default;
+  };
+
+  static Sum sum_of(const LedgerState& state) {
+    Sum sum;
+    for (const auto& source : state.positions) {
+      sum.hash = hash64(source.first, sum.hash);
+      state.walk(source.first)([&](const std::string& split, const Position& position) {
+        sum.splits += source.first.empty() ? 0 : 1;
+        sum.hash = hash64(position.detail, hash64(split, sum.hash + position.offset) + position.time_ms);
+      });
+    }
+    return sum;
+  }
 
   void settle(RunFiles& run) {
-    for (Output& output : std::exchange(run.last, {})) {
-      const std::shared_ptr<const Whereabouts> whereabouts = run.whereabouts[output.sink];
-      audit_.files.push_back({std::move(output), whereabouts});
+    for (Output& output : std::exchange(run.last, std::vector<Output>())) {
+      const bool is_placed = run.places != nullptr && run.places->contains(output.sink);
+      const Whereabouts* whereabouts = is_placed ? &run.places->at(output.sink) : nullptr;
+      visit_({std::move(output), whereabouts});
     }
   }
 
+  const std::set<std::string> present_;
+  const std::function<void(Audit::File)>& visit_;
   Audit audit_;
   LedgerState state_;
+  std::set<Places> places_;
   std::map<std::string, RunFiles> runs_;
 };
 
@@ -85,12 +111,8 @@ std::string find_damage(const Location& file, const FileInfo& info, const Output
     return fmt::format("it has {} bytes, and {} were committed", show_count(info.size),
                        show_count(output.length));
   if (length_only) return {};
-  constexpr std::size_t piece = 512 << 10;
-  Buffer bytes;
   std::uint32_t sum = 0;
-  const std::unique_ptr<Reader> reader = file.store->open(file.path, 0);
-  while (const std::size_t size = reader->read(bytes.room(piece), piece))
-    sum = crc32c({bytes.data(), size}, sum);
+  read_pieces(*file.store->open(file.path, 0), [&](std::string_view piece) { sum = crc32c(piece, sum); });
   return sum == output.crc32c ? "" : "its checksum is not the one that was committed";
 } catch (const Error& error) {
   if (error.kind() != Error::Kind::failed) throw;
@@ -99,15 +121,15 @@ std::string find_damage(const Location& file, const FileInfo& info, const Output
 
 }  // namespace
 
-Audit audit_ledger(const Location& state) {
+Audit audit_ledger(const Location& state, const std::function<void(Audit::File)>& visit) {
   const Layout layout(state);
   // A run that goes after this listing may have committed more, and one that comes is in the next.
   std::set<std::string> present = list_runs(layout);
   const LedgerStatus status = read_status(state);
   present.merge(list_runs(layout));
-  Auditor auditor;
+  Auditor auditor(std::move(present), visit);
   read_history(layout, status.state.number, [&](const Entry& entry) { auditor.take(entry); });
-  return auditor.finish(status.state, present);
+  return auditor.finish(status.state);
 }
 
 FileVerdict check_file(const Output& output, const std::vector<Location>& directories, bool length_only) {

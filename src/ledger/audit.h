@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -16,8 +17,8 @@ struct Audit {
     Range move;
   };
   struct File {
-    Output output;                                   // As its last commit has it.
-    std::shared_ptr<const Whereabouts> whereabouts;  // Null if the ledger does not say.
+    Output output;                   // As its last commit has it.
+    const Whereabouts* whereabouts;  // Only during the visit. Null if the ledger does not say.
   };
 
   std::uint64_t entries = 0;
@@ -25,12 +26,11 @@ struct Audit {
   std::size_t splits = 0;
   std::vector<std::string> breaks;  // Each gap or overlap, in words.
   std::vector<Seek> seeks;
-  std::vector<File> files;
-  std::size_t unsettled_files = 0;  // Left out of `files`: still open, or perhaps not yet published.
+  std::size_t unsettled_files = 0;  // Not shown: still open, or perhaps not yet published.
 };
 
-// Only reads.
-[[nodiscard]] Audit audit_ledger(const Location& state);
+// Only reads. Shows each file on the way, since there may be more than memory holds.
+[[nodiscard]] Audit audit_ledger(const Location& state, const std::function<void(Audit::File)>& visit);
 
 struct FileVerdict {
   enum class Kind { intact, moved, removed, damaged };

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "ledger/segment.h"
+
 namespace outfall {
 namespace {
 
@@ -37,19 +39,55 @@ std::uint64_t count_retried(const Entry& entry) {
   return count;
 }
 
+Segment::Stack stack_of(std::span<const SegmentLabel> labels) {
+  Segment::Stack stack;
+  stack.reserve(labels.size());
+  for (const SegmentLabel& label : labels) stack.push_back(label.contents);
+  return stack;
+}
+
+// Each segment is at least twice the size of the next, so there are few, and a position is seldom rewritten.
+void make_room(LedgerState& state) {
+  std::uint64_t count = 0;
+  for (const auto& [source, positions] : state.positions) count += source.empty() ? 0 : positions.size();
+  if (count <= LedgerState::most_in_memory) return;
+  std::vector<SegmentLabel>& segments = state.segments;
+  std::size_t kept = segments.size();
+  for (; kept > 0 && segments[kept - 1].contents->count() < 2 * count; --kept)
+    count += segments[kept - 1].contents->count();
+
+  const auto merged = Segment::merge(stack_of(std::span(segments).subspan(kept)), state.positions);
+  segments.resize(kept);
+  segments.push_back({kept == 0 ? 1 : segments.back().last + 1, state.number, merged->checksum(), merged});
+  for (auto& [source, positions] : state.positions) {
+    if (!source.empty()) positions.clear();
+  }
+}
+
 }  // namespace
 
-const Positions& LedgerState::positions_of(std::string_view source) const {
+const Positions& LedgerState::own_positions() const {
   static const Positions none;
-  const auto splits = positions.find(source);
+  const auto splits = positions.find("");
   return splits == positions.end() ? none : splits->second;
 }
 
+PositionWalk LedgerState::walk(std::string_view source) const {
+  const auto splits = positions.find(source);
+  return
+      [stack = stack_of(segments), name = std::string(source),
+       newest = std::make_shared<const Positions>(splits == positions.end() ? Positions() : splits->second)](
+          const PositionVisitor& visit) { Segment::walk(stack, name, *newest, visit); };
+}
+
 std::optional<Position> LedgerState::position(std::string_view source, std::string_view split) const {
-  const Positions& splits = positions_of(source);
-  const auto found = splits.find(split);
-  if (found == splits.end()) return {};
-  return found->second;
+  const auto splits = positions.find(source);
+  if (splits == positions.end()) return {};
+  if (const auto found = splits->second.find(split); found != splits->second.end()) return found->second;
+  for (std::size_t at = source.empty() ? 0 : segments.size(); at > 0; --at) {
+    if (auto found = segments[at - 1].contents->find(source, split)) return found;
+  }
+  return {};
 }
 
 const Range* LedgerState::find_conflict(const Entry& entry) const {
@@ -65,6 +103,7 @@ const Range* LedgerState::find_conflict(const Entry& entry) const {
 void LedgerState::apply(const Entry& entry) {
   ++number;
   for (const Range& range : entry.ranges) positions[range.source][range.split] = range.to;
+  make_room(*this);
   for (const Endpoint& source : entry.sources) {
     if (std::ranges::find(sources, source) == sources.end()) sources.push_back(source);
   }

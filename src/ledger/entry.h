@@ -32,6 +32,7 @@ struct Whereabouts {
   std::vector<std::string> directories;
   std::string user;
 
+  auto operator<=>(const Whereabouts&) const = default;
   [[nodiscard]] static Whereabouts of(const Destination& destination) {
     return {destination.directories(), destination.address().options["user"]};
   }
@@ -97,10 +98,21 @@ struct SinkClock {
   std::int64_t completed_until_ms = INT64_MIN;
 };
 
+class Segment;
+
+// The positions that entries `first` to `last` moved, as of the last.
+struct SegmentLabel {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  std::uint32_t crc32c = 0;
+  std::shared_ptr<const Segment> contents;  // Null until it is loaded.
+};
+
 // What the entries up to `number` add up to. A snapshot is one of these.
 struct LedgerState {
   std::uint64_t number = 0;
-  std::map<std::string, Positions, std::less<>> positions;  // By source.
+  // By source, with every source. Of a named one, only what has moved since the last segment.
+  std::map<std::string, Positions, std::less<>> positions;
   std::vector<Endpoint> sources;
   // The outputs of each run's last commit, until that run is gone.
   std::map<std::string, std::vector<Output>> unfinished;
@@ -113,8 +125,15 @@ struct LedgerState {
   std::vector<Turn> turns;
   std::map<std::string, std::uint64_t> last_turns;  // By sink.
   std::map<std::string, SinkClock> clocks;          // By sink.
+  // Oldest first. They follow from the entries alone, so every run has the same ones.
+  std::vector<SegmentLabel> segments;
 
-  [[nodiscard]] const Positions& positions_of(std::string_view source) const;
+  // More positions than this make a segment. Small in tests.
+  static inline std::size_t most_in_memory = 8192;
+
+  [[nodiscard]] PositionWalk walk(std::string_view source) const;
+  // Those of the source with no name, which are all in memory.
+  [[nodiscard]] const Positions& own_positions() const;
   [[nodiscard]] std::optional<Position> position(std::string_view source, std::string_view split) const;
   // The first range that does not start at its split's position, if any.
   [[nodiscard]] const Range* find_conflict(const Entry& entry) const;
@@ -137,6 +156,13 @@ struct RunRecord {
   std::int64_t pid = 0;
   std::int64_t started_ms = 0;
   std::vector<Endpoint> sinks;
+};
+
+// The splits that a run is reading, by source. The empty name stands for all of a source's.
+struct Holdings {
+  std::map<std::string, std::vector<std::string>> splits;
+
+  bool operator==(const Holdings&) const = default;
 };
 
 struct LastError {

@@ -13,7 +13,7 @@ namespace {
 
 using Json = simdjson::dom::element;
 
-constexpr int format_version = 2;
+constexpr int format_version = 3;
 constexpr std::array<std::string_view, 6> kind_names{"commit", "start",   "reserve",
                                                      "seek",   "refusal", "complete"};
 
@@ -74,11 +74,20 @@ void members(Entry& e, Visit visit) {
   visit("whereabouts", e.whereabouts, 2);
 }
 template <class Visit>
+void members(SegmentLabel& s, Visit visit) {
+  visit("first", s.first), visit("last", s.last), visit("crc32c", s.crc32c);
+}
+template <class Visit>
+void members(Holdings& h, Visit visit) {
+  visit("splits", h.splits);
+}
+template <class Visit>
 void members(LedgerState& s, Visit visit) {
   visit("number", s.number), visit("positions", s.positions), visit("sources", s.sources);
   visit("unfinished", s.unfinished), visit("records", s.records), visit("rejected", s.rejected);
   visit("seeks", s.seeks), visit("last_batch", s.last_batch), visit("last_commit_ms", s.last_commit_ms);
   visit("turns", s.turns, 2), visit("last_turns", s.last_turns, 2), visit("clocks", s.clocks, 2);
+  visit("segments", s.segments, 3);
 }
 template <class Visit>
 void members(RunRecord& r, Visit visit) {
@@ -207,11 +216,13 @@ Document decode(std::string_view json, std::string_view url) {
 template std::string encode(const Entry&);
 template std::string encode(const LedgerState&);
 template std::string encode(const RunRecord&);
+template std::string encode(const Holdings&);
 template std::string encode(const Note&);
 template std::string encode(const LastError&);
 template Entry decode(std::string_view, std::string_view);
 template LedgerState decode(std::string_view, std::string_view);
 template RunRecord decode(std::string_view, std::string_view);
+template Holdings decode(std::string_view, std::string_view);
 template Note decode(std::string_view, std::string_view);
 template LastError decode(std::string_view, std::string_view);
 

@@ -8,7 +8,8 @@
 
 namespace outfall {
 
-// The stored form of an Entry, LedgerState, RunRecord, Note or LastError: one line of versioned JSON.
+// The stored form of an Entry, LedgerState, RunRecord, Holdings, Note or LastError: one line of versioned
+// JSON.
 template <class Document>
 [[nodiscard]] std::string encode(const Document& document);
 

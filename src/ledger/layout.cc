@@ -17,6 +17,14 @@ std::string Layout::archive(std::uint64_t first, std::uint64_t last) const {
   return fmt::format("{}/{:012}-from-{}.jsonl", history(), last, first);
 }
 
+std::string Layout::digest(std::uint64_t first, std::uint64_t last) const {
+  return fmt::format("{}/{:012}-from-{}.jsonl", recent(), last, first);
+}
+
+std::string Layout::segment(std::uint64_t first, std::uint64_t last) const {
+  return fmt::format("{}/{:012}-from-{}", segments(), last, first);
+}
+
 std::vector<std::uint64_t> Layout::numbers(const std::string& directory) const {
   std::vector<std::uint64_t> result;
   for (const FileInfo& file : list_if_present(store(), directory)) {
@@ -37,6 +45,12 @@ std::optional<std::string> Layout::read_id() const {
 
 std::optional<std::uint64_t> leading_number(std::string_view name) {
   return parse_integer(name.substr(0, name.find_first_not_of("0123456789")));
+}
+
+void read_pieces(Reader& reader, const std::function<void(std::string_view piece)>& visit) {
+  constexpr std::size_t piece = 256 << 10;
+  Buffer bytes;
+  while (const std::size_t size = reader.read(bytes.room(piece), piece)) visit({bytes.data(), size});
 }
 
 }  // namespace outfall

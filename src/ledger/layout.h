@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ class Layout {
   [[nodiscard]] std::string entries() const { return state_ / "ledger"; }
   [[nodiscard]] std::string snapshots() const { return state_ / "snapshots"; }
   [[nodiscard]] std::string history() const { return state_ / "history"; }
+  [[nodiscard]] std::string recent() const { return state_ / "recent"; }
+  [[nodiscard]] std::string segments() const { return state_ / "segments"; }
+  [[nodiscard]] std::string crew() const { return state_ / "crew"; }
   [[nodiscard]] std::string runs() const { return state_ / "runs"; }
   [[nodiscard]] std::string journal() const { return state_ / "journal"; }
   [[nodiscard]] std::string rejected() const { return state_ / "rejected"; }
@@ -33,6 +37,8 @@ class Layout {
   [[nodiscard]] std::string entry(std::uint64_t number) const;
   [[nodiscard]] std::string snapshot(std::uint64_t number) const;
   [[nodiscard]] std::string archive(std::uint64_t first, std::uint64_t last) const;
+  [[nodiscard]] std::string digest(std::uint64_t first, std::uint64_t last) const;
+  [[nodiscard]] std::string segment(std::uint64_t first, std::uint64_t last) const;
   [[nodiscard]] std::string run(const std::string& id) const { return runs() + '/' + id; }
   [[nodiscard]] std::string retiring(const std::string& id) const { return retiring() + '/' + id; }
 
@@ -50,8 +56,12 @@ inline constexpr const char* run_record_name = "run.json";
 inline constexpr std::string_view unplaced_prefix = "new-";
 inline constexpr std::string_view note_prefix = "note-";
 inline constexpr std::string_view heartbeat_prefix = "seen-";
+inline constexpr std::string_view holdings_prefix = "holds-";
 
 // The first number in a name that starts with digits.
 [[nodiscard]] std::optional<std::uint64_t> leading_number(std::string_view name);
+
+// Shows all that is left to read.
+void read_pieces(Reader& reader, const std::function<void(std::string_view piece)>& visit);
 
 }  // namespace outfall

@@ -52,7 +52,7 @@ TEST(LedgerFormat, ReadsVersion1) {
   EXPECT_EQ(encode(snapshot), encode(state));
 }
 
-TEST(LedgerFormat, ReadsAndWritesVersion2) {
+TEST(LedgerFormat, ReadsVersion2AndWritesVersion3) {
   const std::string entry =
       R"({"kind":"commit","run":"r","serial":3,"time_ms":4,"ranges":[],"outputs":[{"sink":"db","staged":"1",)"
       R"("name":"","length":20,"crc32c":7,"records":2,"open":false,"visible":false}],"sources":[],"records":2,)"
@@ -72,9 +72,12 @@ TEST(LedgerFormat, ReadsAndWritesVersion2) {
       "\n";
   LedgerState state;
   state.apply(decode<Entry>(entry, "entry"));
-  EXPECT_EQ(encode(decode<Entry>(entry, "entry")), entry);
-  EXPECT_EQ(encode(state), snapshot);
-  EXPECT_EQ(encode(decode<LedgerState>(snapshot, "snapshot")), snapshot);
+  const auto in_version_3 = [](const std::string& json, const std::string& added) {
+    return json.substr(0, json.rfind("\"version\"")) + added + "\"version\":3}\n";
+  };
+  EXPECT_EQ(encode(decode<Entry>(entry, "entry")), in_version_3(entry, ""));
+  EXPECT_EQ(encode(state), in_version_3(snapshot, R"("segments":[],)"));
+  EXPECT_EQ(encode(decode<LedgerState>(snapshot, "snapshot")), encode(state));
 }
 
 RC_GTEST_PROP(LedgerFormat, AnyBytesSurvive,
@@ -87,7 +90,7 @@ RC_GTEST_PROP(LedgerFormat, AnyBytesSurvive,
 TEST(LedgerFormat, NamesADamagedOrNewerFile) {
   EXPECT_ERROR(decode<Entry>(R"({"version":1,"kind":)", "/s/7.json"), failed, "/s/7.json is damaged");
   EXPECT_ERROR(decode<Entry>(R"({"version":1})", "/s/7.json"), failed, "/s/7.json is damaged");
-  EXPECT_ERROR(decode<Entry>(R"({"version":3})", "/s/7.json"), failed, "upgrade Outfall");
+  EXPECT_ERROR(decode<Entry>(R"({"version":4})", "/s/7.json"), failed, "upgrade Outfall");
 }
 
 TEST_F(LedgerTest, OnlyTheFirstOfTwoCommitsOfAStretchCounts) {

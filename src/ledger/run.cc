@@ -96,16 +96,22 @@ void Run::as_live_run(const std::function<void()>& action) {
   }
 }
 
-std::string Run::write_own_file(std::string_view contents) {
+std::string Run::write_own_file(const std::function<void(FileWriter&)>& write) {
   std::string path = own_file(fmt::format("{}{}", unplaced_prefix, ++serial_));
-  write_file(layout_.store(), path, contents);
+  const std::unique_ptr<FileWriter> writer = layout_.store().create(path);
+  write(*writer);
+  writer->close();
   return path;
 }
 
 bool Run::place(const std::string& path, std::string_view contents) {
+  return place(path, [&](FileWriter& writer) { writer.append(contents); });
+}
+
+bool Run::place(const std::string& path, const std::function<void(FileWriter&)>& write) {
   bool placed = false;
   as_live_run([&] {
-    const std::string written = write_own_file(contents);
+    const std::string written = write_own_file(write);
     placed = unless(Error::Kind::exists, [&] { layout_.store().rename(written, path); });
     if (!placed) layout_.store().remove(written);
   });
@@ -118,12 +124,23 @@ bool Run::append(Entry& entry) {
   entry.time_ms = now_ms();
   std::optional<std::uint64_t> number;
   as_live_run([&] {
-    const std::string written = write_own_file(encode(entry));
-    number = ledger_.append(entry, written);
+    const std::string text = encode(entry);
+    const std::string written = write_own_file([&](FileWriter& writer) { writer.append(text); });
+    number = ledger_.append(entry, text, written);
     if (!number) layout_.store().remove(written);
   });
-  if (number && *number % snapshot_interval == 0) snapshot_turn_ = true;
-  return number.has_value();
+  if (!number) return false;
+  const bool made_segment = ledger_.look([&](const LedgerState& state) {
+    return !state.segments.empty() && state.segments.back().last == *number;
+  });
+  if (made_segment || *number % snapshot_interval == 0) snapshot_turn_ = true;
+  return true;
+}
+
+bool Run::take_snapshot_turn() {
+  // Among many writers, an interval passes before the run that has the turn gets round to it.
+  const std::uint64_t overdue = ledger_.is_crowded() ? 4 * snapshot_interval : snapshot_interval * 3 / 2;
+  return snapshot_turn_.exchange(false) || ledger_.tail_length(overdue) > overdue;
 }
 
 bool Run::try_append(Entry entry) { return append(entry); }
@@ -149,6 +166,10 @@ void Run::commit(Entry batch) {
         if (output.visible) layout_.store().remove(note_path(output.staged));
       }
       destination.announce(closed);
+    }
+    if (const auto digest = ledger_.take_digest()) {
+      if (!ledger_.is_crowded()) layout_.store().make_directory(layout_.recent());
+      place(digest->path, digest->lines);
     }
   });
 }
@@ -185,7 +206,7 @@ void Run::refresh() {
 void Run::heartbeat() {
   as_live_run([&] {
     Store& store = layout_.store();
-    ledger_.catch_up();
+    ledger_.follow();
     const auto seen = ledger_.look([](const LedgerState& state) { return state.number; });
     const std::string next = own_file(fmt::format("{}{}-{}", heartbeat_prefix, seen, ++serial_));
     for (const FileInfo& file : store.list(layout_.run(id_.run))) {
@@ -193,6 +214,26 @@ void Run::heartbeat() {
     }
     write_file(store, next, "");
   });
+}
+
+void Run::hold(const std::string& source, int task, std::vector<std::string> splits) {
+  const std::lock_guard lock(holdings_mutex_);
+  held_[{source, task}] = std::move(splits);
+}
+
+void Run::show_holdings() {
+  Holdings holdings;
+  std::unique_lock lock(holdings_mutex_);
+  for (const auto& [task, splits] : held_) {
+    if (!splits.empty()) std::ranges::copy(splits, std::back_inserter(holdings.splits[task.first]));
+  }
+  lock.unlock();
+  if (holdings == shown_) return;
+  const std::string path = own_file(fmt::format("{}{:012}.json", holdings_prefix, ++serial_));
+  place(path, encode(holdings));
+  shown_ = std::move(holdings);
+  if (const std::string before = std::exchange(shown_path_, path); !before.empty())
+    layout_.store().remove(before);
 }
 
 void Run::record_error(std::string_view message) {

@@ -57,24 +57,30 @@ class Run final : public RunScope {
   std::int64_t confirm_alive();
   // False also if the store cannot tell.
   [[nodiscard]] bool is_retired();
-  // Whether one of its entries has fallen on a multiple of the snapshot interval since the last call.
-  [[nodiscard]] bool take_snapshot_turn() { return snapshot_turn_.exchange(false); }
+  // Whether one of its entries has fallen on a multiple of the snapshot interval, or has made a segment,
+  // since the last call; or the run that had the turn seems to have missed it.
+  [[nodiscard]] bool take_snapshot_turn();
   // Makes a whole file appear at `path` in one step. False if there is one already.
   bool place(const std::string& path, std::string_view contents);
+  bool place(const std::string& path, const std::function<void(FileWriter&)>& write);
+  // Runs `action`, whose `not_found` may only be a sign that the run has been retired.
+  void as_live_run(const std::function<void()>& action);
+  // Notes what one task of a source is reading, for `show_holdings` to store if it is news.
+  void hold(const std::string& source, int task, std::vector<std::string> splits);
+  void show_holdings();
   void record_error(std::string_view message);
   // Removes the run, whose last commit must have left nothing open.
   void finish();
 
-  // Entries between snapshots. Small in tests.
+  // Entries between snapshots, and how many small archives are joined into one. Small in tests.
   std::uint64_t snapshot_interval = 100;
+  std::size_t archives_to_join = 64;
 
  private:
   [[nodiscard]] std::string own_file(std::string_view name) const;
   [[nodiscard]] std::string note_path(const std::string& staged) const;
-  std::string write_own_file(std::string_view contents);
+  std::string write_own_file(const std::function<void(FileWriter&)>& write);
   bool append(Entry& entry);
-  // Runs `action`, whose `not_found` may only be a sign that the run has been retired.
-  void as_live_run(const std::function<void()>& action);
 
   Layout layout_;
   RunId id_;
@@ -85,6 +91,11 @@ class Run final : public RunScope {
   std::atomic<std::uint64_t> serial_ = 0;
   bool has_committed_ = false;
   std::atomic<bool> snapshot_turn_ = false;
+
+  std::mutex holdings_mutex_;
+  std::map<std::pair<std::string, int>, std::vector<std::string>> held_;
+  Holdings shown_;
+  std::string shown_path_;
 };
 
 // Whether a run's process is known to be alive or dead, which it is only on the same host.

@@ -48,6 +48,8 @@ class Lander {
         area_(destination_, run_, "lake", nullptr) {
     destination_.width = 1;
     run_.snapshot_interval = 3;
+    run_.archives_to_join = 3;
+    run_.ledger().digest_interval = 2;
     for (const std::string& split : splits) {
       from_[split] =
           run_.ledger().look([&](const LedgerState& state) { return state.position("source", split); });
@@ -204,6 +206,7 @@ void expect_whole_audit_trail(const World& world) {
 std::uint64_t simulate(std::uint64_t seed, int processes, int actions, const Faults& faults) {
   SCOPED_TRACE(fmt::format("seed {}, {} processes, crash at {}, power cut at {}", seed, processes,
                            faults.crash_at, faults.power_cut_at));
+  Ledger::read_ahead = 1;
   World world(seed, faults);
   Shared shared{world};
   world.run(
@@ -247,6 +250,7 @@ TEST(Simulation, PausedRunsThatAreWronglyRetiredDoubleNothing) {
 }
 
 TEST(Simulation, AllFaultsAtOnce) {
+  const std::size_t usual = LedgerState::most_in_memory;
   constexpr Faults faults{.crash = 0.003,
                           .power_cut = 0.001,
                           .lost_request = 0.003,
@@ -254,8 +258,10 @@ TEST(Simulation, AllFaultsAtOnce) {
                           .late_rename = 0.03,
                           .pause = 0.01};
   for (std::uint64_t seed = 1; seed <= seeds(1000) && !HasFailure(); ++seed) {
+    LedgerState::most_in_memory = seed % 3 == 0 ? 1 : usual;
     simulate(seed, 2 + static_cast<int>(seed % 2), 40, faults);
   }
+  LedgerState::most_in_memory = usual;
 }
 
 TEST(Simulation, ASeedRepeatsItself) {

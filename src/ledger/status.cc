@@ -6,6 +6,24 @@
 #include "ledger/retire.h"
 
 namespace outfall {
+namespace {
+
+Holdings read_holdings(Store& store, const std::string& directory) {
+  Holdings holdings;
+  // The run removes each once it has stored the next.
+  for (int tries = 0; tries < 3; ++tries) {
+    std::string latest;
+    for (const FileInfo& file : store.list(directory)) {
+      if (file.name.starts_with(holdings_prefix)) latest = file.name;
+    }
+    if (latest.empty() ||
+        unless(Error::Kind::not_found, [&] { holdings = load<Holdings>(store, directory + '/' + latest); }))
+      break;
+  }
+  return holdings;
+}
+
+}  // namespace
 
 bool is_ledger(const Location& state) {
   const Layout layout(state);
@@ -20,7 +38,11 @@ LedgerStatus read_status(const Location& state) {
   for (int tries = 1;; ++tries) {
     Ledger ledger(layout);
     bool whole = false;
-    unless(Error::Kind::not_found, [&] { whole = ledger.load_latest(); });
+    if (tries < 3) {
+      unless(Error::Kind::not_found, [&] { whole = ledger.load_latest(); });
+    } else {
+      whole = ledger.load_latest();
+    }
     status.state = ledger.look([](const LedgerState& read) { return read; });
     if (whole) break;
     if (tries == 3)
@@ -28,9 +50,9 @@ LedgerStatus read_status(const Location& state) {
   }
   for (const FileInfo& run : store.list(layout.runs())) {
     unless(Error::Kind::not_found, [&] {
-      status.workers.push_back({run.name,
-                                load<RunRecord>(store, layout.run(run.name) + '/' + run_record_name),
-                                run.modified_ms, looks_alive(run, now_ms())});
+      status.workers.push_back(
+          {run.name, load<RunRecord>(store, layout.run(run.name) + '/' + run_record_name), run.modified_ms,
+           looks_alive(run, now_ms()), read_holdings(store, layout.run(run.name))});
     });
   }
   unless(Error::Kind::not_found, [&] { status.last_error = load<LastError>(store, layout.last_error()); });

@@ -14,6 +14,7 @@ struct Worker {
   RunRecord record;
   std::int64_t heartbeat_ms = 0;
   bool alive = false;
+  Holdings holdings;
 };
 
 struct LedgerStatus {

@@ -16,6 +16,8 @@ constexpr std::uint64_t most_bytes_at_once = 256 << 10;
 // Without `watch`: the pause between surveys, and for how long uploads are waited for.
 constexpr Duration look_again_after = 500ms;
 constexpr Duration patience = 5min;
+constexpr Duration report_every = 500ms;
+constexpr std::size_t most_reported = 1000;
 
 std::string likeness_of(const FileInfo& file) {
   return file.id.empty() ? fmt::format("{} {}", file.size, listed_time(file)) : file.id;
@@ -26,9 +28,55 @@ std::string likeness_of(const FileInfo& file) {
 void Backlog::join(const SpoutContext& context) {
   const std::lock_guard lock(mutex_);
   polls_ = options.watch && !context.draining();
-  if (options.claims && !claims_)
-    claims_ =
-        std::make_unique<Claims>(*options.claims, context.ledger_key() + ':' + context.info().component);
+  if (claims_ || shares_) return;
+  const std::string& component = context.info().component;
+  if (options.claims) {
+    claims_ = std::make_unique<Claims>(*options.claims, context.ledger_key() + ':' + component);
+  } else {
+    shares_ = std::make_unique<Shares>(options, component, polls_);
+  }
+}
+
+void Backlog::keep_in_touch(SpoutContext& context) {
+  if (shares_ && shares_->look(context, [this] { return standing(); })) {
+    context.refresh();  // Their last owners have committed.
+    const std::lock_guard lock(mutex_);
+    scan_soon_ |= scan_later_;
+  }
+  if (const Clock::time_point now = Clock::now(); context.info().index == 0 && now >= next_report_) {
+    next_report_ = now + report_every;
+    context.report_splits(held_splits());
+  }
+}
+
+Shares::Standing Backlog::standing() const {
+  const std::lock_guard lock(mutex_);
+  return {std::ranges::all_of(holds_, [&](const auto& hold) { return owns(hold.first); }),
+          !polls_ && !scanning_ && !scan_soon_ && !awaits_uploads_ && jobs_.empty() && holds_.empty()};
+}
+
+// Those in hand come first.
+std::vector<std::string> Backlog::held_splits() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> splits;
+  for (const bool in_hand : {true, false}) {
+    for (const auto& [split, hold] : holds_) {
+      if (hold.in_hand == in_hand && splits.size() < most_reported) splits.push_back(split);
+    }
+  }
+  return splits;
+}
+
+void Backlog::leave_if_done(SpoutContext& context) {
+  if (const std::lock_guard lock(mutex_); finished_tasks_.empty() || !holds_.empty()) return;
+  if (context.info().index == 0) context.report_splits({});
+  if (shares_) shares_->leave(context);
+}
+
+bool Backlog::clashes_with(const std::string& split, const Position& position) {
+  if (!split.starts_with(options.root.store->url("/"))) return false;
+  const std::lock_guard lock(mutex_);
+  return rivals_.note_foreign(split, position, surveys_);
 }
 
 Backlog::State Backlog::state_for(int task) {
@@ -55,9 +103,12 @@ std::unique_ptr<Backlog::Scan> Backlog::begin_scan(SpoutContext& context) {
   lock.unlock();
   try {
     context.refresh();
-    context.look_at_committed([&](const Positions& committed) {
-      scan->known = std::make_unique<KnownFiles>(*options.root.store, committed, uncommitted);
-    });
+    lock.lock();
+    std::uint64_t oldest = ++surveys_;
+    for (const auto& [split, hold] : holds_) oldest = hold.in_hand ? std::min(oldest, hold.survey) : oldest;
+    rivals_.forget_foreign_before(oldest);
+    lock.unlock();
+    scan->known = std::make_unique<KnownFiles>(options.root, context.walk_committed(), uncommitted);
   } catch (...) {
     abandon_scan();
     throw;
@@ -80,12 +131,14 @@ void Backlog::plan(Scan& scan) {
     if (!polls_)
       log::info(fmt::format("waiting to be sure that uploads are whole: {}", show_count(plan.arriving)));
   }
-  scan_later_ |= !scan.survey.renamed.empty() || (plan.arriving > 0 && now < *patient_until_);
+  awaits_uploads_ = plan.arriving > 0 && now < *patient_until_;
+  scan_later_ |= !scan.survey.renamed.empty() || awaits_uploads_;
   std::uint64_t bytes = 0;
   for (; !plan.jobs.empty(); plan.jobs.pop_front()) {
     Job& job = plan.jobs.front();
     // It may have been renamed since a task opened it.
-    if (!scan.busy_files.empty() && scan.busy_files.contains(likeness_of(job.file.info))) {
+    const bool is_busy = !scan.busy_files.empty() && scan.busy_files.contains(likeness_of(job.file.info));
+    if (is_busy || !owns(job.file.url)) {
       scan_later_ = true;
       continue;
     }
@@ -127,6 +180,10 @@ std::deque<Job> Backlog::take(int task, std::size_t most) {
   std::deque<Job> hand;
   std::uint64_t bytes = 0;
   for (; !jobs_.empty() && hand.size() < most; jobs_.pop_front()) {
+    if (!owns(jobs_.front().file.url)) {
+      scan_later_ = true;
+      continue;
+    }
     bytes += jobs_.front().file.info.size;
     if (!hand.empty() && bytes > most_bytes_at_once) break;
     hand_over(task, std::move(jobs_.front()), hand);
@@ -139,6 +196,7 @@ void Backlog::hand_over(int task, Job job, std::deque<Job>& hand) {
   Hold& hold = holds_[job.file.url];
   hold.task = task;
   hold.in_hand = true;
+  hold.survey = surveys_;
   hold.likeness = likeness_of(job.file.info);
   ++in_hand_;
   hand.push_back(std::move(job));
@@ -161,11 +219,20 @@ bool Backlog::are_free_for(int task, const Positions& splits) const {
   });
 }
 
+// Every worker sees them, and only one can commit them.
+bool Backlog::should_carry_over(const Positions& splits) const {
+  const std::lock_guard lock(mutex_);
+  return owns(splits.begin()->first) ||
+         std::ranges::any_of(splits, [&](const auto& each) { return holds_.contains(each.first); });
+}
+
 void Backlog::advanced(int task, const std::string& split, const Position& position) {
   const std::lock_guard lock(mutex_);
   Hold& hold = holds_[split];
   hold.task = task;
   hold.uncommitted = position;
+  if (rivals_.note_own(split, position, hold.in_hand ? hold.survey : surveys_))
+    fail(Error::Kind::superseded, "another worker may have landed {} under another name", split);
 }
 
 void Backlog::committed(const Positions& positions) {
@@ -199,6 +266,7 @@ void Backlog::let_go(const std::string& split, Rescan rescan) {
 }
 
 void Backlog::drop(int task) {
+  if (shares_) shares_->start_over();
   const std::lock_guard lock(mutex_);
   for (auto hold = holds_.begin(); hold != holds_.end(); hold = end_if_free(hold)) {
     if (hold->second.task != task) continue;
@@ -213,6 +281,7 @@ void Backlog::drop(int task) {
 
 // Returns the next.
 Backlog::Holds::iterator Backlog::end_if_free(Holds::iterator hold) {
+  if (!hold->second.uncommitted) rivals_.forget_own(hold->first);
   if (hold->second.in_hand || hold->second.kept || hold->second.uncommitted) return std::next(hold);
   if (claims_) claims_->release(hold->first);
   return holds_.erase(hold);

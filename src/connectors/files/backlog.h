@@ -8,6 +8,8 @@
 
 #include "connectors/files/claims.h"
 #include "connectors/files/planner.h"
+#include "connectors/files/rivals.h"
+#include "connectors/files/shares.h"
 
 namespace outfall::files {
 
@@ -39,9 +41,19 @@ class Backlog {
   void join(const SpoutContext& context);
   // Null without that option.
   [[nodiscard]] Claims* claims() const { return claims_.get(); }
+  // Null with it.
+  [[nodiscard]] Shares* shares() const { return shares_.get(); }
+  [[nodiscard]] bool owns(std::string_view split) const { return !shares_ || shares_->owns(split); }
+  [[nodiscard]] Shares::Standing standing() const;
+  // Keeps the shares up to date, and `outfall status`. Returns at once unless either is due.
+  void keep_in_touch(SpoutContext& context);
+  // Gives up its share, if it has finished and all is committed.
+  void leave_if_done(SpoutContext& context);
+  // For each position that another worker commits: whether ours must not be.
+  [[nodiscard]] bool clashes_with(const std::string& split, const Position& position);
   // Other workers wait for the commit, and so do a remote store's removals, which can take long.
   [[nodiscard]] bool waits_for_commit() const {
-    return options.claims || (options.is_remote() && options.takes_away);
+    return options.claims || shares_->has_others() || (options.is_remote() && options.takes_away);
   }
   // A task that is told `finished` gets no more jobs until it is dropped.
   [[nodiscard]] State state_for(int task);
@@ -56,6 +68,9 @@ class Backlog {
   void put_down(const Job& job, Rescan rescan);
   // Whether the task may advance these splits outside any job.
   [[nodiscard]] bool are_free_for(int task, const Positions& splits) const;
+  // Whether renames among these splits are for this worker to record.
+  [[nodiscard]] bool should_carry_over(const Positions& splits) const;
+  // `superseded` if another worker has committed that file under another name.
   void advanced(int task, const std::string& split, const Position& position);
   void committed(const Positions& positions);
   // All that the task has advanced is committed.
@@ -82,18 +97,24 @@ class Backlog {
     int task = 0;
     bool in_hand = false;
     bool kept = false;
-    std::string likeness;  // By which its file would be known under another name.
+    std::uint64_t survey = 0;  // That found the job in hand.
+    std::string likeness;      // By which its file would be known under another name.
     std::optional<Position> uncommitted;
   };
   using Holds = std::map<std::string, Hold, std::less<>>;
 
   void hand_over(int task, Job job, std::deque<Job>& hand);
+  [[nodiscard]] std::vector<std::string> held_splits() const;
   void schedule(Rescan rescan);
   Holds::iterator end_if_free(Holds::iterator hold);
   void tell_what_is_left(const Plan& plan) const;
 
   mutable std::mutex mutex_;
   std::unique_ptr<Claims> claims_;
+  std::unique_ptr<Shares> shares_;
+  Rivals rivals_;
+  std::uint64_t surveys_ = 0;
+  Clock::time_point next_report_;  // For the first task only.
   Planner planner_{options};
   std::deque<Job> jobs_;
   std::map<int, std::deque<Job>> own_jobs_;  // Those that only one task can do.
@@ -106,6 +127,7 @@ class Backlog {
   bool scanning_ = false;
   bool scan_soon_ = true;
   bool scan_later_ = false;
+  bool awaits_uploads_ = false;
   Clock::time_point next_scan_;
   std::optional<Clock::time_point> patient_until_;
 };

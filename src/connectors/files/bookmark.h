@@ -33,6 +33,9 @@ struct Bookmark {
 
   // Empty for a position that stands for no file.
   [[nodiscard]] static std::optional<Bookmark> of(const std::optional<Position>& position);
+  // These are quick. The first is also true if it stands for no file.
+  [[nodiscard]] static bool is_spent_in_place(const Position& position);
+  [[nodiscard]] static std::string_view id_in(const Position& position);
   [[nodiscard]] Position position(std::int64_t time_ms) const;
 };
 

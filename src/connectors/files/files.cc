@@ -36,7 +36,8 @@ std::vector<Option> declared_options() {
        .fallback = "keep",
        .help = "What becomes of a file once it has landed: keep, delete or move=URL"},
       {.name = "max_record", .fallback = "64MB", .help = "The longest line; a longer one stops its file"},
-      {.name = "claims", .help = "A redis:// URL, through which several workers share the files out"},
+      {.name = "claims",
+       .help = "A redis:// URL, through which workers claim files one by one, in place of fixed shares"},
       ssh_option,
       tls_option,
       {.name = "timeout",
@@ -163,7 +164,10 @@ class FilesSource final : public Source {
   }
 
   [[nodiscard]] std::map<std::string, Lag> lag(const Positions& positions) override {
-    return lag_of_files(options(), positions);
+    return lag_along(walk_over(positions));
+  }
+  [[nodiscard]] std::map<std::string, Lag> lag_along(const PositionWalk& walk) override {
+    return lag_of_files(options(), walk);
   }
 
   [[nodiscard]] Position locate(std::string_view split, const Position& current,

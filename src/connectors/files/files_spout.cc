@@ -45,7 +45,14 @@ class FilesSpout final : public Spout {
   Next next() override {
     if (options_.is_remote() && task_->index >= most_remote_tasks) return Next::done;
     if (Claims* claims = backlog_->claims()) claims->note_activity();
+    if (!std::exchange(watches_others_, true)) {
+      task_->context.watch_others([backlog = backlog_](const std::string& split, const Position& position) {
+        return backlog->clashes_with(split, position);
+      });
+    }
     task_->notice_commits();
+    backlog_->keep_in_touch(task_->context);
+    make_way();
     remover_.work({});
     conclude_removals();
     const Next next = work() ? Next::more : rest_or_end();
@@ -62,9 +69,11 @@ class FilesSpout final : public Spout {
     remover_.work(time_to_remove);
     // A remote store's may move positions, which only `next` can do.
     if (!options_.is_remote()) conclude_removals();
+    backlog_->leave_if_done(task_->context);
   }
 
   void rewind() override {
+    watches_others_ = false;
     errand_.cancel();
     remover_.forget_all();
     visit_.reset();
@@ -74,6 +83,21 @@ class FilesSpout final : public Spout {
   }
 
  private:
+  void give_up_if_lost() {
+    if (!visit_ || backlog_->owns(visit_->split())) return;
+    visit_->give_up();
+    visit_.reset();
+  }
+
+  // Commits what it has read of files that have become another worker's.
+  void make_way() {
+    const Shares* shares = backlog_->shares();
+    if (shares == nullptr || shares->changes() == changes_seen_ || errand_.pending()) return;
+    changes_seen_ = shares->changes();
+    give_up_if_lost();
+    if (!backlog_->standing().holds_only_its_own) task_->request_commit();
+  }
+
   // False if there was nothing to do.
   bool work() {
     const Clock::time_point deadline = Clock::now() + longest_call;
@@ -95,6 +119,7 @@ class FilesSpout final : public Spout {
     } else if (!hand_.empty()) {
       visit_.emplace(*task_, remover_, std::move(hand_.front()));
       hand_.pop_front();
+      give_up_if_lost();
     } else if (take_hand()) {
       keep_claimed_jobs();
     } else if (scan_ = backlog_->begin_scan(task_->context); scan_) {
@@ -132,6 +157,7 @@ class FilesSpout final : public Spout {
   Next rest_or_end() {
     const Backlog::State state = backlog_->state_for(task_->index);
     if (state == Backlog::State::waiting && backlog_->waits_for_commit()) task_->request_commit();
+    if (state == Backlog::State::finished) backlog_->leave_if_done(task_->context);
     return state == Backlog::State::finished ? Next::done : Next::idle;
   }
 
@@ -144,7 +170,7 @@ class FilesSpout final : public Spout {
     const Survey& survey = scan_->survey;
     for (const std::string& failure : survey.failures) task_->report(failure);
     if (!survey.renamed.empty() && record_renames(*scan_)) return abandon_scan();
-    if (scan_->known->all().empty() && survey.files.empty() && !task_->polls)
+    if (scan_->known->knows_nothing() && survey.files.empty() && !task_->polls)
       log::warn_once(fmt::format("{} holds no file to land", options_.root.url()));
     backlog_->plan(*scan_);
     scan_.reset();
@@ -154,9 +180,10 @@ class FilesSpout final : public Spout {
     if (std::exchange(scan_, nullptr)) backlog_->abandon_scan();
   }
 
-  // False if that has to wait for another task.
+  // False if that has to wait for another task or worker.
   bool record_renames(const Backlog::Scan& scan) {
     const Positions changes = carry_over(scan.survey, *scan.known);
+    if (!backlog_->should_carry_over(changes)) return false;
     if (!backlog_->are_free_for(task_->index, changes)) {
       task_->context.request_commit();
       return false;
@@ -167,6 +194,7 @@ class FilesSpout final : public Spout {
       if (digest_of(split->position()) != scan.known->digest(name)) return true;
     }
     for (const SplitPtr& split : splits) task_->advance(split, changes.at(split->name()));
+    if (backlog_->shares() != nullptr && backlog_->shares()->has_others()) task_->request_commit();
     return true;
   }
 
@@ -213,6 +241,8 @@ class FilesSpout final : public Spout {
   std::shared_ptr<Backlog> backlog_;
   const Options& options_;
   std::optional<TaskLink> task_;
+  bool watches_others_ = false;
+  std::uint64_t changes_seen_ = 0;
   std::deque<Job> hand_;
   std::size_t hand_size_ = 1;  // Of the last one, when it was taken.
   Clock::time_point hand_taken_;

@@ -107,8 +107,33 @@ TEST_F(Identity, AFileRotatedBetweenListingAndOpeningIsFoundAgain) {
   EXPECT_THAT(landed(), UnorderedElementsAre("old", "new"));
 }
 
+TEST_F(Identity, AFileRenamedBeforeItsFirstCommitLandsOnceWithTwoWorkers) {
+  for (const bool commits_between_survey_and_reading : {false, true}) {
+    fs::remove_all(root);
+    ledger = {};
+    write("a", "one\n");
+    const auto sources = std::pair(source(), source());
+    FakeTask first(*sources.first, ledger, 0, 1, true);
+    FakeTask second(*sources.second, ledger, 0, 1, true);
+    first.read_all();
+    rename("a", "b");
+    commits_between_survey_and_reading ? void(second.next()) : second.read_all();
+    EXPECT_TRUE(first.commit());
+    second.read_all();
+    second.commit();
+    append("b", "two\n");
+    land();
+    EXPECT_EQ(landed(), Lines({"one", "two"}));
+  }
+}
+
+struct Crew {
+  int tasks;
+  bool in_one_worker;
+};
+
 // Changes to files, steps of the tasks, commits and rewinds, in random order.
-class Histories : public Landing, public testing::WithParamInterface<int> {
+class Histories : public Landing, public testing::WithParamInterface<Crew> {
  protected:
   std::string fresh_lines() {
     const Lines lines = numbered(std::to_string(written.size()), 1 + static_cast<int>(random() % 3));
@@ -143,7 +168,7 @@ class Histories : public Landing, public testing::WithParamInterface<int> {
         task.commit();
         return;
       default:
-        task.spout->next();
+        task.next();
     }
   }
 
@@ -171,7 +196,7 @@ class Histories : public Landing, public testing::WithParamInterface<int> {
       bool quiet = true;
       for (FakeTask& task : tasks) {
         // A scan and its work; the next scan may be due at once.
-        for (int call = 0; call < 4; ++call) task.spout->next();
+        for (int call = 0; call < 4; ++call) task.next();
         quiet &= task.commit();
       }
       quiet_rounds = quiet && ledger.positions == before ? quiet_rounds + 1 : 0;
@@ -182,7 +207,11 @@ class Histories : public Landing, public testing::WithParamInterface<int> {
   std::deque<FakeTask> tasks;
   Lines written;
 };
-INSTANTIATE_TEST_SUITE_P(Tasks, Histories, testing::Values(1, 3));
+INSTANTIATE_TEST_SUITE_P(Tasks, Histories, testing::Values(Crew{1, true}, Crew{3, true}, Crew{3, false}),
+                         [](const auto& info) {
+                           return fmt::format("{}{}", info.param.tasks,
+                                              info.param.in_one_worker ? "Tasks" : "Workers");
+                         });
 
 TEST_P(Histories, EveryLineLandsOnce) {
   set("watch", "true");
@@ -194,9 +223,12 @@ TEST_P(Histories, EveryLineLandsOnce) {
     ledger = {};
     fs::remove_all(root);
     fs::create_directory(root);
-    const auto shared_source = source();
-    for (int index = 0; index < GetParam(); ++index)
-      tasks.emplace_back(*shared_source, ledger, index, GetParam(), false);
+    const auto [size, in_one_worker] = GetParam();
+    std::vector<std::shared_ptr<Source>> sources;
+    for (int index = 0; index < size; ++index) {
+      if (index == 0 || !in_one_worker) sources.push_back(source());
+      tasks.emplace_back(*sources.back(), ledger, in_one_worker ? index : 0, in_one_worker ? size : 1, false);
+    }
     for (int count = 0; count < 150; ++count) step();
     settle();
 

@@ -1,5 +1,7 @@
 #include "connectors/files/known_files.h"
 
+#include <unordered_set>
+
 #include "base/checksum.h"
 
 namespace outfall::files {
@@ -9,15 +11,36 @@ Digest digest_of(const std::optional<Position>& position) {
   return hash64(position->detail, hash64(std::to_string(position->offset), position->time_ms));
 }
 
-KnownFiles::KnownFiles(const Store& store, const Positions& committed, const Positions& uncommitted) {
-  const std::string prefix = store.url("/");
+KnownFiles::KnownFiles(const Location& root, PositionWalk committed, const Positions& uncommitted)
+    : prefix_(root.store->url("/")), committed_(std::move(committed)) {
+  const std::string root_url = root.url();
   for (const auto& [split, position] : uncommitted) add(split, position);
-  for (const auto& [split, position] : committed) {
-    if (split.starts_with(prefix) && !uncommitted.contains(split)) add(split, position);
+  committed_([&](const std::string& split, const Position& position) {
+    if (!split.starts_with(prefix_)) return;
+    if (Bookmark::is_spent_in_place(position) && split != root_url) {
+      has_left_out_ = true;
+    } else {
+      add(split, position);
+    }
+  });
+}
+
+void KnownFiles::add_those_of(const ListedFiles& files) {
+  if (!has_left_out_) return;
+  std::unordered_set<std::string_view> wanted;
+  for (const ListedFile& file : files) {
+    if (at(file.url) == nullptr) wanted.insert(file.url);
+    if (!file.info.id.empty() && with_id(file.info.id) == nullptr) wanted.insert(file.info.id);
   }
+  if (wanted.empty()) return;
+  committed_([&](const std::string& split, const Position& position) {
+    if (split.starts_with(prefix_) && (wanted.contains(split) || wanted.contains(Bookmark::id_in(position))))
+      add(split, position);
+  });
 }
 
 void KnownFiles::add(const std::string& split, const Position& position) {
+  if (by_split_.contains(split) || vacant_.contains(split)) return;
   auto mark = Bookmark::of(position);
   if (!mark) {
     vacant_[split] = digest_of(position);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "connectors/files/bookmark.h"
+#include "connectors/files/listing.h"
 
 namespace outfall::files {
 
@@ -16,15 +17,19 @@ struct KnownFile : Bookmark {
   Digest digest = 0;
 };
 
-// The bookmarks of one store's files at one moment, since ids mean nothing across stores.
+// The bookmarks of one store's files at one moment, since ids mean nothing across stores. Those of files that
+// were taken away pile up for ever, so they are left out unless a listing shows their name or their id.
 class KnownFiles {
  public:
   using BySplit = std::unordered_map<std::string, KnownFile>;
 
   // Where both have a split, `uncommitted` counts.
-  KnownFiles(const Store& store, const Positions& committed, const Positions& uncommitted = {});
+  KnownFiles(const Location& root, PositionWalk committed, const Positions& uncommitted = {});
   KnownFiles(const KnownFiles&) = delete;
 
+  void add_those_of(const ListedFiles& files);
+
+  [[nodiscard]] bool knows_nothing() const { return by_split_.empty() && !has_left_out_; }
   [[nodiscard]] const BySplit& all() const { return by_split_; }
   // Each is null if there is none.
   [[nodiscard]] const KnownFile* at(const std::string& split) const;
@@ -32,8 +37,12 @@ class KnownFiles {
   [[nodiscard]] Digest digest(const std::string& split) const;
 
  private:
+  // Unless that split is here already.
   void add(const std::string& split, const Position& position);
 
+  const std::string prefix_;
+  const PositionWalk committed_;
+  bool has_left_out_ = false;
   BySplit by_split_;
   std::unordered_map<std::string_view, const BySplit::value_type*> by_id_;
   std::unordered_map<std::string, Digest> vacant_;  // Splits whose position stands for no file.

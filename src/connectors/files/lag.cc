@@ -23,8 +23,8 @@ Lag lag_of(const Options& options, const ListedFile& file, const Bookmark* mark)
 
 }  // namespace
 
-std::map<std::string, Lag> lag_of_files(const Options& options, const Positions& positions) {
-  const KnownFiles known(*options.root.store, positions);
+std::map<std::string, Lag> lag_of_files(const Options& options, const PositionWalk& positions) {
+  KnownFiles known(options.root, positions);
   const Survey survey = take_survey(options, known);
   std::map<std::string, Lag> lags;
   for (const ListedFile& file : survey.files) lags[file.url] = lag_of(options, file, known.at(file.url));

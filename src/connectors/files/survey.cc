@@ -22,13 +22,14 @@ std::set<std::string> displaced(const Listing& listing, const KnownFiles& known)
 
 // A listing can miss a file that is renamed meanwhile, whose bookmark would then be overwritten. So a file
 // counts as gone only once a second listing lacks it too.
-Listing steady_listing(const Options& options, const KnownFiles& known) {
+Listing steady_listing(const Options& options, KnownFiles& known) {
   const bool with_neighbours =
       known.at(options.root.url()) ||
       std::ranges::any_of(known.all(), [](const auto& each) { return each.second.renamed; });
   std::set<std::string> missed;
   while (true) {
     Listing listing = list_files(options, with_neighbours);
+    known.add_those_of(listing.files);
     const std::size_t missed_before = missed.size();
     missed.merge(displaced(listing, known));
     if (missed.size() == missed_before) return listing;
@@ -68,7 +69,7 @@ Origins find_origins(const Options& options, const std::vector<ListedFile*>& fil
 
 }  // namespace
 
-Survey take_survey(const Options& options, const KnownFiles& known) {
+Survey take_survey(const Options& options, KnownFiles& known) {
   Listing listing = steady_listing(options, known);
   std::vector<ListedFile*> files = under_best_names(listing, known);
   const Origins origins = find_origins(options, files, known);

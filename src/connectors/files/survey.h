@@ -21,7 +21,7 @@ struct Survey {
 };
 
 // `known` must be older than the call: a listing from before a position would show a rename backwards.
-[[nodiscard]] Survey take_survey(const Options& options, const KnownFiles& known);
+[[nodiscard]] Survey take_survey(const Options& options, KnownFiles& known);
 
 // What moves the positions of the renamed files to the splits of their new names. It has to be done in one
 // step, since a file may have taken the name of another.

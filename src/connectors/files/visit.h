@@ -16,6 +16,9 @@ class Visit {
 
   // The step may go on in the errand, which must end or be cancelled before the next, or before destruction.
   void step(Errand& errand);
+  // Leaves the rest of the file to another worker. No step may be going on.
+  void give_up() { end(Rescan::later); }
+  [[nodiscard]] const std::string& split() const { return job_.file.url; }
   [[nodiscard]] bool ended() const { return ended_; }
   // What ended it, if the store could not be reached.
   [[nodiscard]] const std::optional<Error>& outage() const { return outage_; }

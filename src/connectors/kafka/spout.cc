@@ -82,6 +82,7 @@ void KafkaSpout::follow_group() {
     if (releasing_) {
       reading_all_ = false;
       readers_->assign({});
+      context_->report_splits({});
       context_->request_commit();
     }
   }
@@ -122,6 +123,9 @@ void KafkaSpout::choose_partitions() {
   const Offsets before = readers_->positions();
   context_->refresh();
   readers_->assign(ends);
+  std::vector<std::string> splits;
+  for (const auto& [partition, end] : ends) splits.push_back(split_name(readers_->client(), partition));
+  context_->report_splits(splits);
   const auto lost = [&](const auto& position) { return !ends.contains(position.first); };
   if (std::ranges::any_of(before, lost)) context_->request_commit();
   // A crash may have come between a commit and its offsets.

@@ -65,11 +65,13 @@ class MysqlSpout final : public Spout {
     check_settings(*server_, options_);
 
     feed_.emplace(options_, *context_, *server_, name_);
+    context_->report_splits({""});
   }
 
   void disconnect() {
     feed_.reset();
     server_.reset();
+    context_->report_splits({});
   }
 
   // What was read is committed first, so that a link that keeps dropping still lets all through.

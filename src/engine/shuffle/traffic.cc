@@ -41,7 +41,7 @@ std::uint64_t last_batch_sent(const Exchange& exchange, std::size_t hop, Run& ru
 Traffic total_traffic(Run& run, std::int64_t generation, std::optional<std::size_t> hop) {
   const std::string prefix = fmt::format("shuffled {}/{}", generation, hop ? fmt::format("{}/", *hop) : "");
   return run.ledger().look([&](const LedgerState& state) {
-    const Positions& own = state.positions_of("");
+    const Positions& own = state.own_positions();
     Traffic total;
     for (auto at = own.lower_bound(prefix); at != own.end() && at->first.starts_with(prefix); ++at)
       total += traffic_at(at->second);

@@ -16,6 +16,7 @@ void parse(std::string_view json) {
   try_as<Entry>(json);
   try_as<LedgerState>(json);
   try_as<RunRecord>(json);
+  try_as<Holdings>(json);
   try_as<Note>(json);
   try_as<LastError>(json);
 }
@@ -35,9 +36,10 @@ std::vector<std::string> seeds() {
                           .unfinished = {{"run", {output}}},
                           .turns = {{1, 0, "run", output}},
                           .last_turns = {{"out", 1}},
-                          .clocks = {{"out", {.splits = {{"a/0", {}}}, .partitions = {{"day=1", {}}}}}}};
-  return {encode(entry), encode(state), encode(RunRecord{.sinks = {endpoint}}), encode(Note()),
-          encode(LastError())};
+                          .clocks = {{"out", {.splits = {{"a/0", {}}}, .partitions = {{"day=1", {}}}}}},
+                          .segments = {{1, 2, 3}}};
+  return {encode(entry),  encode(state),       encode(RunRecord{.sinks = {endpoint}}),
+          encode(Note()), encode(LastError()), encode(Holdings{{{"in", {"a/0"}}}})};
 }
 
 }  // namespace

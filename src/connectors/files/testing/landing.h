@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "base/fail.h"
 #include "base/host.h"
@@ -28,12 +29,15 @@ struct FakeLedger {
   std::vector<Record> records;
   Lines failures;
   std::map<std::string, std::uint64_t> counts;
+  std::map<const Source*, SpoutContext::Clash> watchers;  // A source stands for a worker.
+  std::set<const Source*> clashed;
 };
 
 class FakeTask final : public SpoutContext {
  public:
   FakeTask(Source& source, FakeLedger& ledger, int index, int count, bool drain)
-      : ledger_(ledger),
+      : source_(&source),
+        ledger_(ledger),
         info_{"files", index, count},
         stream_(source.streams().at(0)),
         drain_(drain),
@@ -43,6 +47,10 @@ class FakeTask final : public SpoutContext {
 
   // False if another task got there first, in which case this one is rewound.
   bool commit(bool tell_spout = true) {
+    if (ledger_.clashed.contains(source_)) {
+      rewind();
+      return false;
+    }
     for (const auto& [split, from] : from_) {
       if (committed(split) != from) {
         rewind();
@@ -59,18 +67,30 @@ class FakeTask final : public SpoutContext {
     }
     const Positions positions = to_;
     for (const auto& [split, position] : positions) ledger_.positions[split] = position;
+    for (const auto& [source, clashes] : ledger_.watchers) {
+      for (const auto& [split, position] : positions) {
+        if (source != source_ && clashes(split, position)) ledger_.clashed.insert(source);
+      }
+    }
     drop();
     if (tell_spout) spout->committed(positions);
     return true;
   }
 
   void rewind() {
+    ledger_.clashed.erase(source_);
     drop();
     spout->rewind();
   }
 
+  Spout::Next next() {
+    Spout::Next next = Spout::Next::more;
+    if (!unless(Error::Kind::superseded, [&] { next = spout->next(); })) rewind();
+    return next;
+  }
+
   void read_all() {
-    while (spout->next() == Spout::Next::more) {
+    while (next() == Spout::Next::more) {
     }
   }
 
@@ -96,6 +116,7 @@ class FakeTask final : public SpoutContext {
   [[nodiscard]] bool is_read(std::string_view) const override { return true; }
   void halt(std::string_view message) override { ADD_FAILURE() << message; }
   void refresh() override {}
+  void watch_others(const Clash& clashes) override { ledger_.watchers[source_] = clashes; }
   [[nodiscard]] Positions committed() const override { return ledger_.positions; }
   [[nodiscard]] std::optional<Position> committed(std::string_view split) const override {
     const auto found = ledger_.positions.find(split);
@@ -122,6 +143,7 @@ class FakeTask final : public SpoutContext {
     to_.clear();
   }
 
+  const Source* source_;
   FakeLedger& ledger_;
   TaskInfo info_;
   Stream stream_;
@@ -157,7 +179,10 @@ class Landing : public testing::Test {
     return registry.make_source(Setting::of_text("type", "files"), map);
   }
 
-  FakeTask task() { return {*source(), ledger, 0, 1, true}; }
+  FakeTask task() {
+    ledger.watchers.clear();
+    return {*source(), ledger, 0, 1, true};
+  }
 
   // One whole run. Returns what it landed.
   Lines land() {
