@@ -247,6 +247,12 @@ def test_a_second_worker_stands_by_and_takes_over(landing, db):
         time.sleep(0.1)
     [reading] = [run for run in runs if run is not waiting]
     assert (waiting.stderr + reading.stderr).count("reading on from the ledger") == 1
+
+    def holder():
+        workers = landing.outfall.status(landing.topology)["workers"]
+        return {worker["run"]: worker["pid"] for worker in workers}.get(landing.split()["holder"])
+
+    reading.wait_for(lambda: holder() == reading.process.pid, "status to show the reader")
     reading.kill()
     standing_by()
     landing.wait_for(waiting, next(rows) - 1)

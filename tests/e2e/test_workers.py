@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
+from support.crew import Crew
 from support.records import log_lines, write_lines
 from support.topics import unique_name
 
-QUICK_GROUP = ["--properties", "session.timeout.ms=6000,heartbeat.interval.ms=300"]
 RIVAL = """
 import json, signal, sys
 from confluent_kafka import Consumer
@@ -19,32 +19,6 @@ consumer = Consumer({**json.loads(sys.argv[1]), **quick})
 consumer.subscribe([sys.argv[2]])
 signal.pause()
 """
-
-
-class Crew:
-    """Workers that land one topic in one lake."""
-
-    def __init__(self, outfall, kafka, lake):
-        self.outfall, self.kafka, self.lake = outfall, kafka, lake
-        self.topic, self.group, self.records = kafka.topic(partitions=6), unique_name(), []
-
-    def start(self, *options):
-        arguments = [self.topic, self.lake, "--group", self.group, *QUICK_GROUP, *options]
-        return self.outfall.start("land", *arguments)
-
-    def send(self, count=20_000):
-        self.records += self.topic.fill(log_lines(count, f"from{len(self.records)}"))
-
-    def wait_for_members(self, run, count):
-        members = self.kafka.busy_members
-        run.wait_for(lambda: len(members(self.group)) == count, f"{count} members with partitions")
-
-    def wait_for_commit(self, run):
-        self.outfall.wait_for_commit(run, self.lake, len(self.records))
-
-    def drain_and_check(self):
-        self.start("--drain").finish()
-        self.lake.assert_landed(self.records)
 
 
 @pytest.fixture

@@ -12,8 +12,10 @@ from devtools.daemon import free_port
 class Link:
     """Forwards `port` to a server's port. While cut, it drops and refuses connections."""
 
-    def __init__(self, target_port: int) -> None:
+    def __init__(self, target_port: int, listener: socket.socket | None = None) -> None:
+        """`listener` is used until the first cut, in place of one on `port`."""
         self.port = free_port()
+        self._given = [listener] if listener else []
         self._target = ("127.0.0.1", target_port)
         self._sockets: list[socket.socket] = []
         # Sees what a client sends before the server does. If it says no, the reply is lost.
@@ -27,7 +29,8 @@ class Link:
         self.cut()
 
     def restore(self) -> None:
-        self._listener = socket.create_server(("127.0.0.1", self.port))
+        address = ("127.0.0.1", self.port)
+        self._listener = self._given.pop() if self._given else socket.create_server(address)
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 

@@ -7,7 +7,7 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -92,8 +92,10 @@ class Outfall:
         self._files.mkdir()
         self._runs: list[Run] = []
 
-    def start(self, *arguments: object, env: Mapping[str, str] | None = None) -> Run:
-        command = [str(self.binary), *map(str, arguments)]
+    def start(
+        self, *arguments: object, env: Mapping[str, str] | None = None, prefix: Sequence[str] = ()
+    ) -> Run:
+        command = [*prefix, str(self.binary), *map(str, arguments)]
         run = Run(command, self._files / str(len(self._runs)), {**self.env, **(env or {})})
         self._runs.append(run)
         return run
