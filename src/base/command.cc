@@ -1,11 +1,12 @@
 #include "base/command.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "base/fail.h"
@@ -32,37 +33,65 @@ std::vector<std::string> environment_of(const Program& program) {
   return entries;
 }
 
+bool hand_over(int ours, int theirs) {
+  return (ours == theirs ? fcntl(ours, F_SETFD, 0) : dup2(ours, theirs)) >= 0;
+}
+
+// What posix_spawn does, which before glibc 2.29 can neither change directory nor keep a descriptor's number.
+class Launch {
+ public:
+  Launch(const Program& program, const Process::Files& files)
+      : program_(program),
+        files_(files),
+        environment_(environment_of(program)),
+        argv_(pointers_to(program.argv)),
+        envp_(pointers_to(environment_)) {}
+
+  pid_t start() {
+    // No handler of ours may run in the child.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const pid_t id = vfork();
+    if (id == 0) become_program();
+    if (id < 0) error_ = errno;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (error_ == 0) return id;
+    if (id > 0) waitpid(id, nullptr, 0);
+    fail(Error::Kind::failed, "could not start ({})", system_message(error_));
+  }
+
+ private:
+  // Runs in our memory while this thread waits, so it makes only system calls.
+  [[noreturn]] void become_program() {
+    // It gets none of our blocked or ignored signals.
+    for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    const int input = files_.input < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : files_.input;
+    if (input >= 0 && setpgid(0, 0) == 0 && hand_over(input, STDIN_FILENO) &&
+        hand_over(files_.output, STDOUT_FILENO) && hand_over(files_.error, STDERR_FILENO) &&
+        (files_.other < 0 || hand_over(files_.other, files_.other)) &&
+        (program_.directory.empty() || chdir(program_.directory.c_str()) == 0) &&
+        sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {
+      execvpe(argv_.front(), argv_.data(), envp_.data());
+    }
+    error_ = errno;
+    _exit(EXIT_FAILURE);
+  }
+
+  const Program& program_;
+  const Process::Files& files_;
+  const std::vector<std::string> environment_;
+  const std::vector<char*> argv_;
+  const std::vector<char*> envp_;
+  volatile int error_ = 0;  // The child sets it.
+};
+
 }  // namespace
 
-Process::Process(const Program& program, const Files& files) {
-  const std::vector<std::string> environment = environment_of(program);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  files.input < 0 ? posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0)
-                  : posix_spawn_file_actions_adddup2(&actions, files.input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, files.output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, files.error, STDERR_FILENO);
-  if (files.other >= 0) posix_spawn_file_actions_adddup2(&actions, files.other, files.other);
-  if (!program.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, program.directory.c_str());
-
-  // It gets none of our blocked or ignored signals.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-
-  const int error = posix_spawnp(&id_, program.argv.front().c_str(), &actions, &attributes,
-                                 pointers_to(program.argv).data(), pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail(Error::Kind::failed, "could not start ({})", system_message(error));
-}
+Process::Process(const Program& program, const Files& files) : id_(Launch(program, files).start()) {}
 
 Process::~Process() {
   if (ending_) return;

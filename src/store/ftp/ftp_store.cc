@@ -14,7 +14,7 @@ namespace {
 std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 // For libcurl's SFTP commands.
-std::string quoted(std::string_view path) {
+std::string sftp_word(std::string_view path) {
   std::string text = "\"";
   for (const char byte : path) {
     if (byte == '"' || byte == '\\') text += '\\';
@@ -99,7 +99,8 @@ class FtpStore final : public Store {
   }
 
   void make_directory(const std::string& path) override try {
-    command("make", path, {server().is_sftp() ? "mkdir " + quoted(path) : "MKD " + server().argument(path)});
+    command("make", path,
+            {server().is_sftp() ? "mkdir " + sftp_word(path) : "MKD " + server().argument(path)});
   } catch (const Refusal& refusal) {
     if (!is_directory(path)) explain(refusal, parent_of(path));
   }
@@ -114,14 +115,15 @@ class FtpStore final : public Store {
   void rename(const std::string& from, const std::string& to) override try {
     if (stat(to)) fail(Error::Kind::exists, "cannot move {}: {} exists", url(from), url(to));
     if (server().is_sftp())
-      return command("move", from, {fmt::format("rename {} {}", quoted(from), quoted(to))});
+      return command("move", from, {fmt::format("rename {} {}", sftp_word(from), sftp_word(to))});
     command("move", from, {"RNFR " + server().argument(from), "RNTO " + server().argument(to)});
   } catch (const Refusal& refusal) {
     explain(refusal, from);
   }
 
   void remove(const std::string& path) override try {
-    command("delete", path, {server().is_sftp() ? "rm " + quoted(path) : "DELE " + server().argument(path)});
+    command("delete", path,
+            {server().is_sftp() ? "rm " + sftp_word(path) : "DELE " + server().argument(path)});
   } catch (const Refusal&) {
     if (stat(path)) throw;
   }
