@@ -53,6 +53,9 @@ Command verify_command();
 Command seek_command();
 Command retry_command(const Registry& registry);
 Command reference_command();
+// These describe the commands, and keep the reference.
+Command man_command(const std::vector<Command>& commands);
+Command completion_command(const std::vector<Command>& commands);
 
 // Flags that several commands take.
 inline const Option set_flag{.name = "set",

@@ -2,6 +2,7 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <set>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -28,10 +29,6 @@ std::string wrap(std::string_view text, std::size_t width) {
   return result;
 }
 
-std::string usage(const Command& command) {
-  return fmt::format("outfall {} {} [options]", command.name, join(command.operands, " "));
-}
-
 // Operands are taken from what CLI11 leaves over, since it would split a path such as [a,b].
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -49,16 +46,11 @@ class HelpFormatter : public CLI::Formatter {
 };
 
 CLI::Option* add_flag(CLI::App& app, const Option& option) {
-  using Shape = Option::Shape;
-  std::string help = option.help;
-  if (!option.fallback.empty() && option.shape != Shape::flag) help += "; by default " + option.fallback;
-  CLI::Option* flag = option.shape == Shape::flag ? app.add_flag(flag_name(option.name))
-                                                  : app.add_option(flag_name(option.name));
-  return flag->description(wrap(help, page_width - flag_width))
+  CLI::Option* flag = option.shape == Option::Shape::flag ? app.add_flag(flag_name(option.name))
+                                                          : app.add_option(flag_name(option.name));
+  return flag->description(wrap(flag_help(option), page_width - flag_width))
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->type_name(option.shape == Shape::text   ? "VALUE"
-                  : option.shape == Shape::list ? "A,B"
-                                                : "K=V,...");
+      ->type_name(value_name(option));
 }
 
 std::vector<std::string> take_operands(const Command& command, const std::vector<std::string>& left_over,
@@ -90,15 +82,54 @@ std::vector<std::string> take_operands(const Command& command, const std::vector
 
 }  // namespace
 
+std::vector<Command> listed(std::vector<Command> commands) {
+  std::erase_if(commands, [](const Command& command) { return command.summary.empty(); });
+  return commands;
+}
+
+std::string usage(const Command& command) {
+  return fmt::format("outfall {} {} [options]", command.name, join(command.operands, " "));
+}
+
+std::vector<FlagGroup> distinct_flags(const Command& command) {
+  std::vector<FlagGroup> groups;
+  std::set<std::string> seen;
+  for (const FlagGroup& group : command.flags) {
+    for (const Option& option : group.options) {
+      if (!seen.insert(option.name).second) continue;
+      const auto same = std::ranges::find(groups, group.title, &FlagGroup::title);
+      (same != groups.end() ? *same : groups.emplace_back(FlagGroup{group.title})).options.push_back(option);
+    }
+  }
+  return groups;
+}
+
+std::string flag_help(const Option& option) {
+  if (option.fallback.empty() || option.shape == Option::Shape::flag) return option.help;
+  return option.help + "; by default " + option.fallback;
+}
+
+std::string value_name(const Option& option) {
+  switch (option.shape) {
+    case Option::Shape::flag:
+      return "";
+    case Option::Shape::text:
+      return "VALUE";
+    case Option::Shape::list:
+      return "A,B";
+    default:
+      return "K=V,...";
+  }
+}
+
 std::optional<Arguments> parse_arguments(const Command& command, const std::vector<std::string>& words) {
   CLI::App app(command.summary);
   app.allow_extras()->formatter(std::make_shared<HelpFormatter>(command));
   app.set_help_flag("-h,--help", "Show this help")->group("Options");
   std::map<std::string, const CLI::Option*> flags;
   std::vector<std::string> flag_names;
-  for (const FlagGroup& group : command.flags) {
+  for (const FlagGroup& group : distinct_flags(command)) {
     for (const Option& option : group.options) {
-      if (flags.contains(option.name)) continue;
       flags[option.name] = add_flag(app, option)->group(group.title);
       flag_names.push_back(flag_name(option.name));
     }

@@ -26,26 +26,25 @@ void prepare_process() {
 void print_overview(const std::vector<Command>& commands) {
   std::string list;
   std::string examples;
-  for (const Command& command : commands) {
-    if (command.summary.empty()) continue;
+  for (const Command& command : listed(commands)) {
     list += fmt::format("  {:<20}{}\n", command.name + " " + join(command.operands, " "), command.summary);
     examples += fmt::format("  {}\n", command.examples.front());
   }
-  print(fmt::format(
-      "Outfall lands streams in HDFS or on disk, exactly once.\n\n"
-      "Usage: outfall COMMAND [options]\n\nCommands:\n{}\nExamples:\n{}\n"
-      "'outfall COMMAND --help' shows a command's options, and 'outfall --version' the version.\n"
-      "Exit status: 0 done; 1 failed; 2 wrong usage or topology; 3 done, but records were rejected.\n",
-      list, examples));
+  print(
+      fmt::format("Outfall {}.\n\n"
+                  "Usage: outfall COMMAND [options]\n\nCommands:\n{}\nExamples:\n{}\n"
+                  "'outfall COMMAND --help' shows a command's options, and 'outfall --version' the version.\n"
+                  "Exit status: {}.\n",
+                  program_summary, list, examples, exit_statuses));
 }
 
 Exit dispatch(std::vector<std::string> words) {
   for (const std::string& word : words) hide_secrets({}, word);
   Registry registry = built_in_parts();
-  const std::vector<Command> commands{land_command(registry), run_command(),  check_command(),
-                                      cat_command(),          ddl_command(),  status_command(),
-                                      verify_command(),       seek_command(), retry_command(registry),
-                                      reference_command()};
+  std::vector<Command> commands{land_command(registry),  run_command(),      check_command(),  cat_command(),
+                                ddl_command(),           status_command(),   verify_command(), seek_command(),
+                                retry_command(registry), reference_command()};
+  commands.insert(commands.end(), {man_command(commands), completion_command(commands)});
 
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string name = words.empty() ? "help" : words[0];
@@ -61,9 +60,7 @@ Exit dispatch(std::vector<std::string> words) {
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end()) {
     std::vector<std::string> names;
-    for (const Command& known : commands) {
-      if (!known.summary.empty()) names.push_back(known.name);
-    }
+    for (const Command& known : listed(commands)) names.push_back(known.name);
     fail(Error::Kind::usage, "unknown command '{}'; {}", name, suggest(name, names));
   }
   const auto arguments = parse_arguments(*command, {words.begin() + 1, words.end()});
