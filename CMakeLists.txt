@@ -1,18 +1,23 @@
 cmake_minimum_required(VERSION 3.22)
 
-find_program(CCACHE ccache)
-if(CCACHE)
-  # These settings let it work with precompiled headers.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE}
-    CACHE STRING "")
+# A project that includes this one keeps its own settings.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  find_program(CCACHE ccache)
+  if(CCACHE)
+    # These settings let it work with precompiled headers.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE}
+      CACHE STRING "")
+  endif()
+  # -O3 builds slower and runs no faster: the hot loops are in the libraries.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 endif()
-# -O3 builds slower and runs no faster: the hot loops are in the libraries.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
-set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 
 project(Outfall VERSION 0.1.0 LANGUAGES CXX)
 
 option(OUTFALL_TESTS "Build the unit tests" OFF)
+option(OUTFALL_PARQUET "Build the Parquet format, which needs Apache Arrow" ON)
+option(OUTFALL_WERROR "Stop at a compiler's warning" ${PROJECT_IS_TOP_LEVEL})
 # A first build takes less than half as long so. The price: private names must differ within a folder.
 option(OUTFALL_BY_FOLDER "Compile the sources of each folder as one" ON)
 
@@ -25,6 +30,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(cmake/Missing.cmake)
+if(OUTFALL_PARQUET)
+  include(cmake/Arrow.cmake)
+endif()
+if(OUTFALL_LACKS_SOMETHING)
+  return()
+endif()
+
 find_package(fmt REQUIRED)
 find_package(mimalloc REQUIRED)
 if(OUTFALL_TESTS)
@@ -42,6 +55,9 @@ foreach(part base api components store redis ledger engine monitor schema format
 endforeach()
 
 include(cmake/Install.cmake)
+if(OUTFALL_TARBALL)
+  include(packaging/tarball/Targets.cmake)
+endif()
 if(OUTFALL_FUZZ)
   include(cmake/Fuzz.cmake)
 endif()

@@ -10,6 +10,9 @@ target_compile_options(outfall_settings INTERFACE
 target_compile_options(outfall_settings INTERFACE -fno-semantic-interposition -fvisibility-inlines-hidden)
 # Some libraries ask for -pthread, and precompiled headers serve only files that have the same flags.
 target_compile_options(outfall_settings INTERFACE -pthread $<$<CXX_COMPILER_ID:GNU>:-Wno-error=invalid-pch>)
+if(NOT OUTFALL_WERROR)
+  target_compile_options(outfall_settings INTERFACE -Wno-error)
+endif()
 target_link_libraries(outfall_settings INTERFACE fmt::fmt Threads::Threads)
 
 # The standard library's headers are most of what a file costs to compile, so they are compiled once.

@@ -46,29 +46,32 @@ need_unpacked() {
   need_packages "${libraries[@]}"
 }
 
+# A column of cmake/libraries.txt.
+libraries_in() {
+  awk -v column="$1" '/^[^#]/ && $column != "" { print $column }' cmake/libraries.txt
+}
+
 need_build_tools() {
-  need_packages g++ cmake ninja-build ccache pkg-config tzdata \
-    librdkafka-dev libmimalloc-dev libprotobuf-dev protobuf-compiler \
-    libisal-dev libdeflate-dev libzstd-dev libsnappy-dev liblz4-dev libbz2-dev liblzo2-dev \
-    libyaml-cpp-dev libpugixml-dev libre2-dev libcctz-dev libcli11-dev libspdlog-dev libfmt-dev \
-    nlohmann-json3-dev libsimdjson-dev libxxhash-dev libssl-dev libmicrohttpd-dev \
-    libkrb5-dev libsasl2-dev libsasl2-modules libsasl2-modules-gssapi-mit \
-    libcurl4-openssl-dev libarchive-dev liblzma-dev libicu-dev libhiredis-dev libmariadb-dev libpq-dev libsqlite3-dev
+  local libraries
+  mapfile -t libraries < <(libraries_in 2)
+  need_packages g++ cmake ninja-build ccache pkg-config tzdata libsasl2-modules libsasl2-modules-gssapi-mit \
+    "${libraries[@]}"
   need_arrow
 }
 
 # Debian has no Arrow, so its libraries and headers come from Apache's own wheel. See cmake/Arrow.cmake.
 need_arrow() {
   local wanted=scripts/requirements/arrow.txt folder=build/cache/arrow
-  if pkg-config --exists 'parquet >= 22' || cmp -s "$wanted" "$folder/arrow.txt"; then return; fi
+  if pkg-config --exists 'parquet >= 22' || cmp -s "$wanted" "$folder/fetched.txt"; then return; fi
   need_packages unzip
   need_pip
   echo "Fetching Arrow" >&2
   rm -rf "$folder"
   build/venv/bin/pip download --quiet --no-deps --only-binary :all: --dest "$folder" --requirement "$wanted" >&2
-  unzip -q -d "$folder" "$folder"/*.whl 'pyarrow/include/*' 'pyarrow/libarrow.so.*' 'pyarrow/libparquet.so.*'
+  unzip -q -d "$folder" "$folder"/*.whl 'pyarrow/include/*' 'pyarrow/libarrow.so.*' 'pyarrow/libparquet.so.*' \
+    'pyarrow-*.dist-info/licenses/*'
   rm "$folder"/*.whl
-  cp "$wanted" "$folder"
+  cp "$wanted" "$folder/fetched.txt"
 }
 
 need_test_libraries() {
@@ -104,14 +107,17 @@ need_java() {
   need_packages "${packages[@]}"
 }
 
-# need_conda NAME PACKAGE installs a program that Debian lacks under build/NAME, from conda-forge.
+# need_conda NAME PACKAGE... installs what Debian lacks under build/NAME, from conda-forge.
 need_conda() {
-  [[ -d build/$1/bin ]] && return
+  local prefix=$PWD/build/$1
+  [[ $(cat "$prefix/wanted.txt" 2>/dev/null) == "${*:2}" ]] && return
   if ! command -v micromamba >/dev/null; then
     echo "./dev: $2 comes from conda-forge, through micromamba, which is not on PATH; install it first" >&2
     exit 1
   fi
-  micromamba create --yes --quiet --prefix "$PWD/build/$1" --override-channels --channel conda-forge "$2" >&2
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" >&2
+  echo "${*:2}" >"$prefix/wanted.txt"
 }
 
 need_system_python() {

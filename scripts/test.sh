@@ -4,7 +4,7 @@ set -euo pipefail
 source scripts/install.sh
 
 need_test_libraries
-need_packages bzip2 curl iproute2 lz4 lzop strace zstd
+need_packages bzip2 curl debhelper iproute2 lz4 lzop man-db strace zsh zstd
 need_browser
 need_promtool
 need_servers hdfs-secure

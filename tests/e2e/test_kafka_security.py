@@ -133,9 +133,10 @@ def test_scram_with_a_recent_librdkafka(copies, outfall, server, mechanism):
     copies("sasl", password(server, mechanism))
 
 
-def test_scram_works_or_blames_the_systems_librdkafka(copies, refusal, server):
+def test_scram_works_or_blames_the_systems_librdkafka(copies, refusal, server, outfall):
     recent = subprocess.run(["pkg-config", "--exists", "rdkafka >= 2.6.1"], check=False)
-    if recent.returncode == 0:
+    bundled = any(outfall.binary.parents[1].glob("lib/outfall/librdkafka*"))
+    if recent.returncode == 0 or bundled:
         copies("sasl", password(server, "SCRAM-SHA-256"))
     else:
         assert all_say(refusal("sasl", password(server, "SCRAM-SHA-256")), "too old", "2.6.1")
