@@ -10,7 +10,7 @@ constexpr std::uint32_t nowhere = UINT32_MAX;
 constexpr std::uint64_t tag_mask = (1U << tag_bits) - 1;
 
 template <class Number>
-Number take_number(ByteCursor& bytes) {
+[[gnu::always_inline]] inline Number take_number(ByteCursor& bytes) {
   Number number;
   std::memcpy(&number, bytes.bytes(sizeof number).data(), sizeof number);
   return number;
@@ -38,7 +38,7 @@ const Cell* RowReader::next() {
   if (rest_.empty()) return nullptr;
   arena_.release();
   row_.is_null = false;
-  read_fields(&schema_, row_);
+  rest_ = read_fields(rest_, &schema_, row_);
   return &row_;
 }
 
@@ -49,7 +49,8 @@ inline Cell* RowReader::make_cells(std::size_t count) {
 }
 
 // With no type, the value is passed over: it is an empty list or object, which has no column yet.
-[[gnu::always_inline]] inline void RowReader::read_value(Tag tag, const Type* type, Cell& cell) {
+[[gnu::always_inline]] inline void RowReader::read_value(ByteCursor& rest, Tag tag, const Type* type,
+                                                         Cell& cell) {
   const auto set_decimal = [&](Int128 number) {
     cell.decimal = new (arena_.allocate(sizeof number, alignof(Int128))) Int128(number);
   };
@@ -58,48 +59,52 @@ inline Cell* RowReader::make_cells(std::size_t count) {
     case Tag::null:
       return;
     case Tag::integer:
-      cell.integer = rest_.zigzag();
+      cell.integer = rest.zigzag();
       // The column may have been widened since the row was made.
       if (type->kind == Kind::float64) cell.real = static_cast<double>(cell.integer);
       if (type->kind == Kind::decimal) set_decimal(cell.integer);
       return;
     case Tag::real:
-      cell.real = take_number<double>(rest_);
+      cell.real = take_number<double>(rest);
       return;
     case Tag::decimal:
-      return set_decimal(take_number<Int128>(rest_));
+      return set_decimal(take_number<Int128>(rest));
     case Tag::text:
-      cell.size = static_cast<std::uint32_t>(rest_.varint());
-      cell.bytes = rest_.bytes(cell.size).data();
+      cell.size = static_cast<std::uint32_t>(rest.varint());
+      cell.bytes = rest.bytes(cell.size).data();
       return;
     case Tag::list:
-      return read_list(type, cell);
+      rest = read_list(rest, type, cell);
+      return;
     case Tag::structure:
-      return read_fields(type, cell);
+      rest = read_fields(rest, type, cell);
   }
 }
 
-void RowReader::read_list(const Type* type, Cell& cell) {
-  cell.size = take_number<std::uint32_t>(rest_);
+ByteCursor RowReader::read_list(ByteCursor rest, const Type* type, Cell& cell) {
+  cell.size = take_number<std::uint32_t>(rest);
   Cell* items = make_cells(cell.size);
   cell.cells = items;
   for (Cell& item : std::span(items, cell.size)) {
-    read_value(static_cast<Tag>(rest_.varint()), type != nullptr ? type->children.data() : nullptr, item);
+    read_value(rest, static_cast<Tag>(rest.varint()), type != nullptr ? type->children.data() : nullptr,
+               item);
   }
+  return rest;
 }
 
-void RowReader::read_fields(const Type* type, Cell& cell) {
+ByteCursor RowReader::read_fields(ByteCursor rest, const Type* type, Cell& cell) {
   cell.size = type != nullptr ? static_cast<std::uint32_t>(type->children.size()) : 0;
   Cell* fields = make_cells(cell.size);
   cell.cells = fields;
-  for (std::uint64_t head = rest_.varint(); head != 0; head = rest_.varint()) {
+  for (std::uint64_t head = rest.varint(); head != 0; head = rest.varint()) {
     const std::uint64_t id = head >> tag_bits;
     const std::uint32_t place = id < places_.size() ? places_[id] : nowhere;
     Cell passed;
     const bool has_column = place < cell.size;
-    read_value(static_cast<Tag>(head & tag_mask), has_column ? &type->children[place] : nullptr,
+    read_value(rest, static_cast<Tag>(head & tag_mask), has_column ? &type->children[place] : nullptr,
                has_column ? fields[place] : passed);
   }
+  return rest;
 }
 
 }  // namespace outfall::schema

@@ -57,9 +57,10 @@ class RowReader {
  private:
   void note_places(const Type& type);
   Cell* make_cells(std::size_t count);
-  void read_value(Tag tag, const Type* type, Cell& cell);
-  void read_list(const Type* type, Cell& cell);
-  void read_fields(const Type* type, Cell& cell);
+  void read_value(ByteCursor& rest, Tag tag, const Type* type, Cell& cell);
+  // These return what is left. Passed by value, it stays in registers.
+  ByteCursor read_list(ByteCursor rest, const Type* type, Cell& cell);
+  ByteCursor read_fields(ByteCursor rest, const Type* type, Cell& cell);
 
   const Type& schema_;
   ByteCursor rest_;

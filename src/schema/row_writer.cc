@@ -24,12 +24,10 @@ constexpr std::size_t most_declared_types = 1000;
   throw Misfit{fmt::format("is not valid JSON: {}", simdjson::error_message(error))};
 }
 
-// Unless it is inlined, the result goes through memory in parts and is slow to load as a whole.
+// It makes no copy: a result is stored in parts, and so is slow to load as a whole.
 template <class T>
-[[gnu::always_inline]] inline T checked(simdjson::simdjson_result<T> result) {
-  if (result.error() != simdjson::SUCCESS) [[unlikely]] {
-    refuse_json(result.error());
-  }
+[[gnu::always_inline]] inline T&& checked(simdjson::simdjson_result<T>&& result) {
+  if (result.error() != simdjson::SUCCESS) refuse_json(result.error());
   return std::move(result).value_unsafe();
 }
 
@@ -172,11 +170,11 @@ class Conversion {
     write_fields(checked(value.get_object()), shape, depth + 1);
   }
 
-  void write_fields(json::object object, Shape& shape, int depth) {
+  void write_fields(json::object&& object, Shape& shape, int depth) {
     const std::uint64_t visit = ++visits_;
     std::size_t next = 0;
     for (auto entry : object) {
-      json::field field = checked(std::move(entry));
+      json::field&& field = checked(std::move(entry));
       // Keys mostly come in the same order, with a few left out.
       Shape* known = nullptr;
       for (std::size_t i = next; known == nullptr && i < std::min(next + 4, shape.children.size()); ++i) {
@@ -213,11 +211,11 @@ class Conversion {
     if (values_ > most_values) throw Misfit{fmt::format("has more than {} values", show_count(most_values))};
   }
 
-  void write_list(json::array list, Shape& shape, int depth) {
+  void write_list(json::array&& list, Shape& shape, int depth) {
     write_counted(shape, [&] {
       std::uint32_t count = 0;
       for (auto item : list) {
-        json::value value = checked(item);
+        json::value&& value = checked(std::move(item));
         write_value(value, shape.children[0], depth);
         ++count;
       }
@@ -225,11 +223,11 @@ class Conversion {
     });
   }
 
-  void write_map(json::object object, Shape& shape, int depth) {
+  void write_map(json::object&& object, Shape& shape, int depth) {
     write_counted(shape, [&] {
       const std::size_t first = keys_.size();
       for (auto entry : object) {
-        json::field field = checked(std::move(entry));
+        json::field&& field = checked(std::move(entry));
         put_.bytes(keys_.emplace_back(checked(field.unescaped_key())), shape.children[0]);
         write_value(field.value(), shape.children[0], depth);
       }

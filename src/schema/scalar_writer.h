@@ -23,10 +23,10 @@ class ScalarWriter {
   Buffer* out = nullptr;
   Draft* draft = nullptr;  // Not null while shapes may be changed.
 
-  void head(const Shape& shape, Tag tag) const {
+  [[gnu::always_inline]] void head(const Shape& shape, Tag tag) const {
     put_varint(shape.id << tag_bits | static_cast<unsigned>(tag), *out);
   }
-  void bytes(std::string_view text, const Shape& shape) const {
+  [[gnu::always_inline]] void bytes(std::string_view text, const Shape& shape) const {
     head(shape, Tag::text);
     put_varint(text.size(), *out);
     out->append(text);

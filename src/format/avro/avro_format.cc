@@ -34,7 +34,7 @@ constexpr auto codecs = std::to_array<AvroCodec>({{"none", "null"},
                                                   {"zstd", "zstandard"},
                                                   {"bzip2", "bzip2"}});
 
-void put_bytes(std::string_view bytes, Buffer& out) {
+[[gnu::always_inline]] inline void put_bytes(std::string_view bytes, Buffer& out) {
   put_zigzag(static_cast<std::int64_t>(bytes.size()), out);
   out.append(bytes);
 }
@@ -55,7 +55,7 @@ void put_decimal(schema::Int128 number, Buffer& out) {
 void put_nested(const Type& type, std::span<const Cell> items, Buffer& out);
 
 // As a branch of ["null", TYPE].
-inline void put_cell(const Type& type, const Cell& cell, Buffer& out) {
+[[gnu::always_inline]] inline void put_cell(const Type& type, const Cell& cell, Buffer& out) {
   out.push_back(cell.is_null ? 0 : 2);
   if (cell.is_null) return;
   switch (type.kind) {

@@ -1,6 +1,6 @@
 #include "format/parquet_module/columns.h"
 
-#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -63,9 +63,16 @@ double Column::variety() const {
     for (std::size_t at = 0; at < values.size(); at += size)
       hashes.push_back(hash64(values.view().substr(at, size)));
   }
-  std::ranges::sort(hashes);
   if (hashes.size() < least_sample) return 0;
-  return 1 - static_cast<double>(std::ranges::unique(hashes).size()) / static_cast<double>(hashes.size());
+  // With a word for each value, under 1% of them meet in one bit by chance.
+  std::vector<bool> seen(std::bit_ceil(hashes.size() * 64));
+  std::size_t distinct = 0;
+  for (const std::uint64_t hash : hashes) {
+    auto bit = seen[hash & (seen.size() - 1)];
+    distinct += bit ? 0 : 1;
+    bit = true;
+  }
+  return static_cast<double>(distinct) / static_cast<double>(hashes.size());
 }
 
 Columns::Columns(const schema::Type& schema) : schema_(schema), root_(make_node(schema, 0)) {}
