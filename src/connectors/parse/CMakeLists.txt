@@ -3,5 +3,5 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 
-outfall_part(parse USES outfall_format outfall_schema PkgConfig::curl outfall_api outfall_base simdjson::simdjson PkgConfig::re2
+outfall_part(parse USES outfall_store outfall_format outfall_schema PkgConfig::curl outfall_api outfall_base simdjson::simdjson PkgConfig::re2
   TESTS_USE nlohmann_json::nlohmann_json)

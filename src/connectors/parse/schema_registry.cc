@@ -1,6 +1,5 @@
 #include "connectors/parse/schema_registry.h"
 
-#include <curl/curl.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "base/text.h"
 #include "format/avro/schema.h"
 #include "outfall/log.h"
+#include "store/curl.h"
 
 namespace outfall::parse {
 namespace {
@@ -79,40 +79,28 @@ SchemaRegistry::SchemaRegistry(const Setting& setting) {
 }
 
 SchemaRegistry::Reply SchemaRegistry::get(const std::string& path) const {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
-  if (initialised != CURLE_OK || !curl) fail(Error::Kind::failed, "cannot start libcurl");
   Reply reply;
-  std::array<char, CURL_ERROR_SIZE> detail{};
-  const auto set_text = [&](CURLoption option, const std::string& text) {
-    if (!text.empty()) curl_easy_setopt(curl.get(), option, text.c_str());
-  };
-  set_text(CURLOPT_URL, url_ + path);
-  set_text(CURLOPT_USERNAME, user_);
-  set_text(CURLOPT_PASSWORD, password_);
-  set_text(CURLOPT_CAINFO, authority_);
-  set_text(CURLOPT_SSLCERT, certificate_);
-  set_text(CURLOPT_SSLKEY, key_);
-  if (!authority_.empty()) curl_easy_setopt(curl.get(), CURLOPT_CAPATH, nullptr);
-  curl_easy_setopt(curl.get(), CURLOPT_PROXY, "");
-  curl_easy_setopt(curl.get(), CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_PATH_AS_IS, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, connect_seconds);
-  curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT, reply_seconds);
-  curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, detail.data());
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, take_bytes);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply.body);
+  Curl curl;
+  curl.set_text(CURLOPT_URL, url_ + path);
+  curl.set_text(CURLOPT_USERNAME, user_);
+  curl.set_text(CURLOPT_PASSWORD, password_);
+  curl.set_text(CURLOPT_SSLCERT, certificate_);
+  curl.set_text(CURLOPT_SSLKEY, key_);
+  curl.trust(authority_);
+  curl.set(CURLOPT_CONNECTTIMEOUT, connect_seconds);
+  curl.set(CURLOPT_TIMEOUT, reply_seconds);
+  curl.set(CURLOPT_WRITEFUNCTION, take_bytes);
+  curl.set(CURLOPT_WRITEDATA, &reply.body);
 
-  const CURLcode code = curl_easy_perform(curl.get());
+  const CURLcode code = curl.perform();
   if (reply.body.size() > longest_reply)
     throw Failure("the registry's answer is over " + show_size(longest_reply));
   if (code != CURLE_OK) {
     fail(may_pass(code) ? Error::Kind::unavailable : Error::Kind::failed,
-         "cannot reach the schema registry at {}: {}{}", url_,
-         detail[0] != 0 ? detail.data() : curl_easy_strerror(code),
+         "cannot reach the schema registry at {}: {}{}", url_, curl.cause_of(code),
          code == CURLE_PEER_FAILED_VERIFICATION ? "; its `ca` names the authority to trust" : "");
   }
-  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+  reply.status = curl.info(CURLINFO_RESPONSE_CODE, 0L);
   return reply;
 }
 

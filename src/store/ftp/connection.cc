@@ -10,33 +10,18 @@
 namespace outfall::ftp {
 namespace {
 
-constexpr int look_up_every_ms = 100;
+constexpr Duration look_up_every{100};
 // Larger pieces only make libssh2 ask for more ahead, and hold it.
 constexpr long sftp_piece = 64 << 10;
 constexpr long ftp_piece = 256 << 10;
 
 Connection& self(void* connection) { return *static_cast<Connection*>(connection); }
 
-const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
-
 }  // namespace
 
-Connection::Connection(Server& server)
-    : server_(server),
-      commands_(nullptr, curl_slist_free_all),
-      multi_(nullptr, curl_multi_cleanup),
-      easy_(nullptr, curl_easy_cleanup) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  multi_.reset(curl_multi_init());
-  easy_.reset(curl_easy_init());
-  if (initialised != CURLE_OK || !multi_ || !easy_) fail(Error::Kind::failed, "cannot start libcurl");
-  set(CURLOPT_ERRORBUFFER, detail_.data());
-  set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_PROXY, "");
-  set(CURLOPT_PATH_AS_IS, 1L);
-  set(CURLOPT_FTP_SKIP_PASV_IP, 1L);
-  set(CURLOPT_TCP_KEEPALIVE, 1L);
-  set(CURLOPT_BUFFERSIZE, server_.is_sftp() ? sftp_piece : ftp_piece);
+Connection::Connection(Server& server) : server_(server) {
+  curl_.set(CURLOPT_FTP_SKIP_PASV_IP, 1L);
+  curl_.set(CURLOPT_BUFFERSIZE, server_.is_sftp() ? sftp_piece : ftp_piece);
   set_login();
   set_callbacks();
 }
@@ -44,14 +29,6 @@ Connection::Connection(Server& server)
 Connection::~Connection() {
   // libcurl says goodbye, and would wait for the answer.
   for (const curl_socket_t socket : sockets_) shutdown(socket, SHUT_RD);
-  curl_multi_remove_handle(multi_.get(), easy_.get());
-}
-
-template <class Value>
-void Connection::set(CURLoption option, Value value) {
-  if (const CURLcode code = curl_easy_setopt(easy_.get(), option, value); code != CURLE_OK) {
-    fail(Error::Kind::failed, "this libcurl cannot read {}: {}", server_.url("/"), curl_easy_strerror(code));
-  }
 }
 
 void Connection::set_login() {
@@ -59,25 +36,23 @@ void Connection::set_login() {
   const RemoteOptions& options = server_.options();
   if (server_.lacks_password())
     fail(Error::Kind::failed, "{} needs a password, in the URL or in ~/.netrc", server_.url("/"));
-  set(CURLOPT_PASSWORD, or_null(login.password));
-  if (login.password.empty()) set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+  curl_.set_text(CURLOPT_PASSWORD, login.password);
+  if (login.password.empty()) curl_.set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
   if (server_.is_sftp()) {
-    set(CURLOPT_SSH_KNOWNHOSTS, server_.sorted_known_hosts().c_str());
-    set(CURLOPT_SSH_PRIVATE_KEYFILE, or_null(options.ssh_key));
-    set(CURLOPT_KEYPASSWD, or_null(options.passphrase));
+    curl_.set(CURLOPT_SSH_KNOWNHOSTS, server_.sorted_known_hosts().c_str());
+    curl_.set_text(CURLOPT_SSH_PRIVATE_KEYFILE, options.ssh_key);
+    curl_.set_text(CURLOPT_KEYPASSWD, options.passphrase);
   } else if (login.scheme != "ftp") {
-    set(CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_ALL));
-    set(CURLOPT_FTPSSLAUTH, static_cast<long>(CURLFTPAUTH_TLS));
-    if (options.ca.empty()) return;
-    set(CURLOPT_CAINFO, options.ca.c_str());
-    set(CURLOPT_CAPATH, nullptr);
+    curl_.set(CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_ALL));
+    curl_.set(CURLOPT_FTPSSLAUTH, static_cast<long>(CURLFTPAUTH_TLS));
+    curl_.trust(options.ca);
   }
 }
 
 void Connection::set_callbacks() {
   for (const CURLoption data : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA,
                                 CURLOPT_OPENSOCKETDATA, CURLOPT_CLOSESOCKETDATA, CURLOPT_SSH_KEYDATA}) {
-    set(data, this);
+    curl_.set(data, this);
   }
   const curl_write_callback on_bytes = [](char* bytes, std::size_t, std::size_t size, void* data) {
     if (self(data).request_.body) self(data).received_.append({bytes, size});
@@ -110,13 +85,13 @@ void Connection::set_callbacks() {
     self(data).host_key_ = match;
     return match == CURLKHMATCH_OK ? CURLKHSTAT_FINE : CURLKHSTAT_REJECT;
   };
-  set(CURLOPT_WRITEFUNCTION, on_bytes);
-  set(CURLOPT_HEADERFUNCTION, on_reply);
-  set(CURLOPT_XFERINFOFUNCTION, on_progress);
-  set(CURLOPT_NOPROGRESS, 0L);
-  set(CURLOPT_OPENSOCKETFUNCTION, on_open);
-  set(CURLOPT_CLOSESOCKETFUNCTION, on_close);
-  set(CURLOPT_SSH_KEYFUNCTION, on_host_key);
+  curl_.set(CURLOPT_WRITEFUNCTION, on_bytes);
+  curl_.set(CURLOPT_HEADERFUNCTION, on_reply);
+  curl_.set(CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_.set(CURLOPT_NOPROGRESS, 0L);
+  curl_.set(CURLOPT_OPENSOCKETFUNCTION, on_open);
+  curl_.set(CURLOPT_CLOSESOCKETFUNCTION, on_close);
+  curl_.set(CURLOPT_SSH_KEYFUNCTION, on_host_key);
 }
 
 void Connection::start(Request request) {
@@ -126,14 +101,14 @@ void Connection::start(Request request) {
     commands_.reset(curl_slist_append(commands_.release(), command.c_str()));
   }
   // FTP's go last, when the connection is back in the login directory.
-  set(server_.is_sftp() ? CURLOPT_QUOTE : CURLOPT_POSTQUOTE, commands_.get());
+  curl_.set(server_.is_sftp() ? CURLOPT_QUOTE : CURLOPT_POSTQUOTE, commands_.get());
   // A listing has to be made from within, since LIST takes its argument for a pattern.
-  set(CURLOPT_FTP_FILEMETHOD,
-      static_cast<long>(request_.directory ? CURLFTPMETHOD_SINGLECWD : CURLFTPMETHOD_NOCWD));
-  set(CURLOPT_CUSTOMREQUEST, or_null(request_.list_command));
-  set(CURLOPT_NOBODY, request_.body ? 0L : 1L);
-  set(CURLOPT_FILETIME, request_.body || commands_ ? 0L : 1L);
-  set(CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(request_.offset));
+  curl_.set(CURLOPT_FTP_FILEMETHOD,
+            static_cast<long>(request_.directory ? CURLFTPMETHOD_SINGLECWD : CURLFTPMETHOD_NOCWD));
+  curl_.set_text(CURLOPT_CUSTOMREQUEST, request_.list_command);
+  curl_.set(CURLOPT_NOBODY, request_.body ? 0L : 1L);
+  curl_.set(CURLOPT_FILETIME, request_.body || commands_ ? 0L : 1L);
+  curl_.set(CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(request_.offset));
   send();
   wait();
 }
@@ -145,15 +120,15 @@ void Connection::send() {
   const ServerUrl& login = server_.login();
   implicit_tls_ = server_.implicit_tls;
   const char* ftp = implicit_tls_ ? "ftps" : "ftp";
-  set(CURLOPT_URL, fmt::format("{}://{}{}", server_.is_sftp() ? "sftp" : ftp,
-                               ServerUrl{.host = login.host, .port = server_.port()}.host_and_port(),
-                               percent_encoded(path, "/"))
-                       .c_str());
-  set(CURLOPT_USERNAME, or_null(login.user));
+  curl_.set(CURLOPT_URL, fmt::format("{}://{}{}", server_.is_sftp() ? "sftp" : ftp,
+                                     ServerUrl{.host = login.host, .port = server_.port()}.host_and_port(),
+                                     percent_encoded(path, "/"))
+                             .c_str());
+  curl_.set_text(CURLOPT_USERNAME, login.user);
   received_.resize(0);
   handed_out_ = in_reply_ = false;
   reply_.clear();
-  if (curl_multi_add_handle(multi_.get(), easy_.get()) != CURLM_OK) throw_error(CURLE_FAILED_INIT);
+  curl_.begin();
   busy_ = true;
 }
 
@@ -166,17 +141,14 @@ std::string_view Connection::read() {
 void Connection::wait() {
   last_news_ = Clock::now();
   while (busy_ && received_.empty()) {
-    int count = 0;
-    if (curl_multi_perform(multi_.get(), &count) != CURLM_OK) throw_error(CURLE_FAILED_INIT);
-    const CURLMsg* end = curl_multi_info_read(multi_.get(), &count);
-    if (end == nullptr) {
+    const std::optional<CURLcode> end = curl_.serve();
+    if (!end) {
       if (!received_.empty()) break;
       if (gives_up()) throw_error(CURLE_ABORTED_BY_CALLBACK);
-      curl_multi_poll(multi_.get(), nullptr, 0, look_up_every_ms, nullptr);
+      curl_.wait_for_network(look_up_every);
       continue;
     }
-    const CURLcode code = end->data.result;
-    curl_multi_remove_handle(multi_.get(), easy_.get());
+    const CURLcode code = *end;
     busy_ = false;
     if (code == CURLE_SSL_CONNECT_ERROR && implicit_tls_ && !server_.has_let_us_in) {
       // People write ftps:// for both kinds, and this server may be waiting for AUTH TLS.
@@ -207,8 +179,7 @@ std::string Connection::cause_of(CURLcode code) const {
                        options.known_hosts);
   }
   const bool is_refused = reply_.starts_with('4') || reply_.starts_with('5');
-  std::string cause = is_refused ? reply_ : detail_.data();
-  if (cause.empty()) cause = curl_easy_strerror(code);
+  std::string cause = is_refused ? reply_ : curl_.cause_of(code);
   if (code == CURLE_PEER_FAILED_VERIFICATION && !server_.is_sftp()) {
     return cause + "; use the name in its certificate, and give a private authority as tls: {ca: FILE}";
   }
@@ -245,22 +216,19 @@ void Connection::throw_error(CURLcode code) const {
 }
 
 std::optional<std::int64_t> Connection::size() const {
-  curl_off_t size = -1;
-  curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
+  const auto size = curl_.info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, -1);
   // Over SFTP, libcurl calls a size of zero unknown.
   if (size < 0) return server_.is_sftp() ? std::optional<std::int64_t>(0) : std::nullopt;
   return size;
 }
 
 std::optional<std::int64_t> Connection::modified_ms() const {
-  curl_off_t seconds = -1;
-  curl_easy_getinfo(easy_.get(), CURLINFO_FILETIME_T, &seconds);
+  const auto seconds = curl_.info<curl_off_t>(CURLINFO_FILETIME_T, -1);
   return seconds < 0 ? std::nullopt : std::optional<std::int64_t>(seconds * 1000);
 }
 
 std::string Connection::home() const {
-  const char* path = nullptr;
-  curl_easy_getinfo(easy_.get(), CURLINFO_FTP_ENTRY_PATH, &path);
+  const char* path = curl_.info<const char*>(CURLINFO_FTP_ENTRY_PATH, nullptr);
   return path != nullptr ? path : "/";
 }
 

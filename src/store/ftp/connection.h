@@ -1,8 +1,5 @@
 #pragma once
 
-#include <curl/curl.h>
-
-#include <array>
 #include <memory>
 #include <optional>
 #include <set>
@@ -10,6 +7,7 @@
 #include <vector>
 
 #include "outfall/error.h"
+#include "store/curl.h"
 #include "store/ftp/server.h"
 
 namespace outfall::ftp {
@@ -53,8 +51,6 @@ class Connection {
   [[nodiscard]] std::string home() const;
 
  private:
-  template <class Value>
-  void set(CURLoption option, Value value);
   void set_login();
   void set_callbacks();
   void send();
@@ -71,14 +67,12 @@ class Connection {
   bool handed_out_ = false;
   std::string reply_;
   bool in_reply_ = false;
-  std::array<char, CURL_ERROR_SIZE> detail_{};
   curl_khmatch host_key_ = CURLKHMATCH_OK;
   Clock::time_point last_news_;
   std::set<curl_socket_t> sockets_;
 
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> commands_;
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_;
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> commands_{nullptr, curl_slist_free_all};
+  Curl curl_;  // Last, as it calls back until it is gone.
 };
 
 }  // namespace outfall::ftp

@@ -2,10 +2,12 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <atomic>
 #include <functional>
 #include <thread>
 
 #include "base/host.h"
+#include "base/times.h"
 #include "store/hdfs/settings.h"
 #include "store/hdfs/wire.h"
 #include "store/testing/fixtures.h"
@@ -111,6 +113,36 @@ TEST(Rpc, ARefusalAfterALostReplyProvesNothing) {
     return header_of(call).retry_count() == 0 ? "" : throwing("fs.FileAlreadyExistsException", "taken")(call);
   });
   EXPECT_ERROR(forgetful.store()->rename("/a", "/b"), unavailable, "closed the connection");
+}
+
+// How often a file's recovery is restarted, if its truncation began that long ago and ends soon.
+int restarts_of_truncation(Duration age) {
+  std::atomic<int> truncations = 0;
+  std::atomic<int> restarts = 0;
+  const StandIn namenode([&](const Call& call) {
+    const auto is = [&](std::string_view method) { return call.body.find(method) != std::string::npos; };
+    wire::BoolReply yes_or_no;
+    yes_or_no.set_result(!is("truncate") || ++truncations > 1);
+    restarts += is("recoverLease") ? 1 : 0;
+    wire::StatusReply file;
+    file.mutable_status()->set_type(2);
+    file.mutable_status()->set_name("");
+    file.mutable_status()->set_size(1);
+    file.mutable_status()->set_modified_ms(now_ms() - age.count());
+    wire::ReplyHeader header;
+    header.set_call_id(header_of(call).call_id());
+    header.set_status(0);
+    return framed(
+        wire::delimited(header.SerializeAsString()) +
+        wire::delimited(is("getFileInfo") ? file.SerializeAsString() : yes_or_no.SerializeAsString()));
+  });
+  namenode.store()->cut_back("/file", 1, "/scratch");
+  return restarts;
+}
+
+TEST(Rpc, OnlyALostTruncationIsRestarted) {
+  EXPECT_EQ(restarts_of_truncation(std::chrono::seconds(1)), 0);
+  EXPECT_EQ(restarts_of_truncation(std::chrono::minutes(5)), 1);
 }
 
 TEST(Rpc, MovesOnPastDeadAndStandbyNameNodes) {

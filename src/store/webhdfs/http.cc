@@ -9,7 +9,7 @@
 namespace outfall::webhdfs {
 namespace {
 
-constexpr int look_up_every_ms = 200;
+constexpr Duration look_up_every{200};
 constexpr long piece_size = 256 << 10;
 
 Http& self(void* http) { return *static_cast<Http*>(http); }
@@ -21,29 +21,11 @@ std::string origin_of(std::string_view url) {
 }
 
 Http::Http(const hdfs::Settings& settings, const std::string& ca) : timeout_(settings.rpc_timeout) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  multi_.reset(curl_multi_init());
-  easy_.reset(curl_easy_init());
-  if (initialised != CURLE_OK || !multi_ || !easy_) fail(Error::Kind::failed, "cannot start libcurl");
-  set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-  set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(settings.connect_timeout.count()));
-  set(CURLOPT_ERRORBUFFER, detail_.data());
-  set(CURLOPT_PROXY, "");
-  for (const CURLoption flag : {CURLOPT_NOSIGNAL, CURLOPT_PATH_AS_IS, CURLOPT_TCP_KEEPALIVE}) set(flag, 1L);
-  for (const CURLoption size : {CURLOPT_BUFFERSIZE, CURLOPT_UPLOAD_BUFFERSIZE}) set(size, piece_size);
-  if (!ca.empty()) {
-    set(CURLOPT_CAINFO, ca.c_str());
-    set(CURLOPT_CAPATH, nullptr);
-  }
+  curl_.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  curl_.set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(settings.connect_timeout.count()));
+  for (const CURLoption size : {CURLOPT_BUFFERSIZE, CURLOPT_UPLOAD_BUFFERSIZE}) curl_.set(size, piece_size);
+  curl_.trust(ca);
   set_callbacks();
-}
-
-Http::~Http() { curl_multi_remove_handle(multi_.get(), easy_.get()); }
-
-template <class Value>
-void Http::set(CURLoption option, Value value) {
-  if (const CURLcode code = curl_easy_setopt(easy_.get(), option, value); code != CURLE_OK)
-    fail(Error::Kind::failed, "this libcurl cannot speak WebHDFS: {}", curl_easy_strerror(code));
 }
 
 void Http::set_callbacks() {
@@ -60,10 +42,10 @@ void Http::set_callbacks() {
     http.unsent_.remove_prefix(count);
     return count;
   };
-  set(CURLOPT_WRITEFUNCTION, take);
-  set(CURLOPT_WRITEDATA, this);
-  set(CURLOPT_READFUNCTION, give);
-  set(CURLOPT_READDATA, this);
+  curl_.set(CURLOPT_WRITEFUNCTION, take);
+  curl_.set(CURLOPT_WRITEDATA, this);
+  curl_.set(CURLOPT_READFUNCTION, give);
+  curl_.set(CURLOPT_READDATA, this);
 }
 
 void Http::start(const Request& request) {
@@ -75,21 +57,21 @@ void Http::start(const Request& request) {
   add_header("Expect:");
   if (is_put) add_header("Content-Type: application/octet-stream");
   if (!request.authorization.empty()) add_header("Authorization: " + request.authorization);
-  set(CURLOPT_HTTPHEADER, headers_.get());
-  set(CURLOPT_URL, request.url.c_str());
-  set(CURLOPT_UPLOAD, is_put ? 1L : 0L);
-  set(CURLOPT_INFILESIZE_LARGE, curl_off_t{request.has_body ? -1 : 0});
-  set(CURLOPT_CUSTOMREQUEST, request.method);
+  curl_.set(CURLOPT_HTTPHEADER, headers_.get());
+  curl_.set(CURLOPT_URL, request.url.c_str());
+  curl_.set(CURLOPT_UPLOAD, is_put ? 1L : 0L);
+  curl_.set(CURLOPT_INFILESIZE_LARGE, curl_off_t{request.has_body ? -1 : 0});
+  curl_.set(CURLOPT_CUSTOMREQUEST, request.method);
   // If a kept connection closes without an answer, libcurl sends the request again by itself.
-  set(CURLOPT_FRESH_CONNECT, request.repeatable ? 0L : 1L);
-  set(CURLOPT_FORBID_REUSE, request.repeatable ? 0L : 1L);
+  curl_.set(CURLOPT_FRESH_CONNECT, request.repeatable ? 0L : 1L);
+  curl_.set(CURLOPT_FORBID_REUSE, request.repeatable ? 0L : 1L);
 
   origin_ = origin_of(request.url);
   received_.resize(0);
   unsent_ = {};
   handed_out_ = ready_to_send_ = false;
   body_ended_ = !request.has_body;
-  if (curl_multi_add_handle(multi_.get(), easy_.get()) != CURLM_OK) give_up(CURLE_FAILED_INIT);
+  curl_.begin();
   busy_ = true;
   if (request.has_body) serve_until([&] { return ready_to_send_ || is_answered(); });
 }
@@ -99,33 +81,26 @@ template <class Condition>
 void Http::serve_until(Condition done) {
   last_news_ = std::chrono::steady_clock::now();
   while (busy_) {
-    int count = 0;
-    if (curl_multi_perform(multi_.get(), &count) != CURLM_OK) give_up(CURLE_FAILED_INIT);
-    if (const CURLMsg* end = curl_multi_info_read(multi_.get(), &count)) {
-      if (const CURLcode code = end->data.result; code != CURLE_OK) give_up(code);
-      curl_multi_remove_handle(multi_.get(), easy_.get());
+    if (const std::optional<CURLcode> end = curl_.serve()) {
+      if (*end != CURLE_OK) give_up(*end);
       busy_ = false;
     } else if (done()) {
       return;
     } else if (std::chrono::steady_clock::now() > last_news_ + timeout_) {
       give_up(CURLE_ABORTED_BY_CALLBACK);
     } else {
-      curl_multi_poll(multi_.get(), nullptr, 0, look_up_every_ms, nullptr);
+      curl_.wait_for_network(look_up_every);
     }
   }
 }
 
-long Http::status_so_far() const {
-  long status = 0;
-  curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
-  return status;
-}
+long Http::status_so_far() const { return curl_.info(CURLINFO_RESPONSE_CODE, 0L); }
 
 // A DataNode sends 100 Continue unasked.
 bool Http::is_answered() const { return !busy_ || status_so_far() >= 200; }
 
 void Http::resume_sending() {
-  if (std::exchange(ready_to_send_, false) && busy_) curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
+  if (std::exchange(ready_to_send_, false) && busy_) curl_.resume_sending();
 }
 
 bool Http::write(std::string_view bytes) {
@@ -162,20 +137,17 @@ std::string Http::read_all(std::size_t limit) {
 }
 
 std::string Http::location() const {
-  const char* url = nullptr;
-  curl_easy_getinfo(easy_.get(), CURLINFO_REDIRECT_URL, &url);
+  const char* url = curl_.info<const char*>(CURLINFO_REDIRECT_URL, nullptr);
   return url != nullptr ? url : "";
 }
 
 void Http::give_up(CURLcode code) {
-  const std::string cause = code == CURLE_ABORTED_BY_CALLBACK ? "no answer in " + show_duration(timeout_)
-                            : detail_.front() != '\0'         ? detail_.c_str()
-                                                              : curl_easy_strerror(code);
+  const std::string cause =
+      code == CURLE_ABORTED_BY_CALLBACK ? "no answer in " + show_duration(timeout_) : curl_.cause_of(code);
   const std::string message = fmt::format("{}: {}", origin_, cause);
-  long sent = 0;
-  curl_easy_getinfo(easy_.get(), CURLINFO_REQUEST_SIZE, &sent);
+  const long sent = curl_.info(CURLINFO_REQUEST_SIZE, 0L);
   // With `busy_` left as it is, nobody uses this again.
-  curl_multi_remove_handle(multi_.get(), easy_.get());
+  curl_.drop();
   if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
     fail(Error::Kind::failed, "{}; use the name in its certificate, and give a private authority as tls: {}",
          message, "{ca: FILE}");

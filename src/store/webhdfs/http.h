@@ -1,7 +1,5 @@
 #pragma once
 
-#include <curl/curl.h>
-
 #include <chrono>
 #include <memory>
 #include <string>
@@ -9,6 +7,7 @@
 
 #include "outfall/bytes.h"
 #include "outfall/error.h"
+#include "store/curl.h"
 #include "store/hdfs/settings.h"
 
 namespace outfall::webhdfs {
@@ -33,8 +32,6 @@ class NotSent : public Error {
 class Http {
  public:
   Http(const hdfs::Settings& settings, const std::string& ca);
-  ~Http();
-  Http(const Http&) = delete;
 
   void start(const Request& request);
   // Sends a part of the request's body. False if the server has answered instead of taking it.
@@ -52,8 +49,6 @@ class Http {
   [[nodiscard]] const std::string& origin() const { return origin_; }
 
  private:
-  template <class Value>
-  void set(CURLoption option, Value value);
   void set_callbacks();
   template <class Condition>
   void serve_until(Condition done);
@@ -71,11 +66,9 @@ class Http {
   Buffer received_;
   bool handed_out_ = false;
   std::chrono::steady_clock::time_point last_news_;
-  std::string detail_ = std::string(CURL_ERROR_SIZE, '\0');
 
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{nullptr, curl_multi_cleanup};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{nullptr, curl_easy_cleanup};
+  Curl curl_;  // Last, as it calls back until it is gone.
 };
 
 // SCHEME://HOST:PORT
