@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "store/interruptible.h"
+
 namespace outfall::hdfs {
 
 // Paces the polling of a server that is usually ready within a millisecond or two.
@@ -12,9 +14,9 @@ class Backoff {
   explicit Backoff(std::chrono::milliseconds patience)
       : deadline_(std::chrono::steady_clock::now() + patience) {}
 
-  // Sleeps a little longer each time. False once the patience is used up.
+  // Sleeps a little longer each time. False once the patience is used up, or the thread is interrupted.
   [[nodiscard]] bool wait() {
-    if (std::chrono::steady_clock::now() >= deadline_) return false;
+    if (std::chrono::steady_clock::now() >= deadline_ || Interruptible::interrupted()) return false;
     std::this_thread::sleep_for(pause_);
     pause_ = std::min(pause_ * 3 / 2, longest_pause);
     return true;

@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Short, since nothing can interrupt the wait. The recovery goes on, and a later call takes it up.
+// Short, so that other work gets its turn. The recovery goes on, and a later call takes it up.
 constexpr auto recovery_patience = 12s;
 // Asking again restarts the recovery, which takes a DataNode's heartbeat (3 s) to begin.
 constexpr auto recovery_repeat = 8s;
