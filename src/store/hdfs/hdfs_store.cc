@@ -1,11 +1,8 @@
 #include "store/hdfs/hdfs_store.h"
 
-#include <tuple>
-
 #include "base/text.h"
-#include "base/times.h"
-#include "store/hdfs/backoff.h"
 #include "store/hdfs/client.h"
+#include "store/hdfs/cut_back.h"
 #include "store/hdfs/file_reader.h"
 #include "store/hdfs/file_writer.h"
 #include "store/hdfs/mount_table.h"
@@ -15,44 +12,6 @@
 namespace outfall {
 namespace hdfs {
 namespace {
-
-using namespace std::chrono_literals;
-
-// Short, so that other work gets its turn. The recovery goes on, and a later call takes it up.
-constexpr auto recovery_patience = 12s;
-// Asking again restarts the recovery, which takes a DataNode's heartbeat (3 s) to begin.
-constexpr auto recovery_repeat = 8s;
-
-// To restart a truncation that has reached only some replicas leaves their sizes at odds, and the file open
-// for good. So only one that seems lost is restarted. It began at the file's time.
-bool truncation_is_lost(NameNode& namenode, const std::string& path) {
-  const auto file = namenode.stat(path);
-  return file && std::chrono::milliseconds(now_ms() - file->modified_ms) > 1min;
-}
-
-// The file goes to a client name of its own: under the store's, one of our own writers would keep its lease.
-// False if it is not done yet.
-bool cut_file_back(NameNode& namenode, const std::string& path, std::uint64_t length) {
-  const std::string holder = new_client_name();
-  auto next_recovery = std::chrono::steady_clock::now();
-  Backoff backoff(recovery_patience);
-  bool done = false;
-  do {
-    const auto now = std::chrono::steady_clock::now();
-    const bool due = now >= next_recovery;
-    if (!due && !namenode.is_closed(path)) continue;
-    // Only a closed file of that very length is done, whoever cut it. A truncation under way is left alone.
-    const bool truncating = unless_refused(Refusal::Reason::file_is_open,
-                                           [&] { done = namenode.truncate(path, length, holder); });
-    if (done || !due) continue;
-    next_recovery = now + recovery_repeat;
-    // The refusal means that a block is yet to be reported, or that someone else is recovering the file.
-    if (!truncating || truncation_is_lost(namenode, path))
-      unless_refused(Refusal::Reason::file_is_open,
-                     [&] { std::ignore = namenode.recover_lease(path, holder); });
-  } while (!done && backoff.wait());
-  return done;
-}
 
 class HdfsStore final : public Store {
  public:
@@ -93,8 +52,10 @@ class HdfsStore final : public Store {
            [&] { client_->attempt("remove", path, [&] { namenode_.remove(path); }); });
   }
 
-  void cut_back(const std::string& path, std::uint64_t length, const std::string& /*scratch*/) override {
-    if (client_->attempt("cut back", path, [&] { return cut_file_back(namenode_, path, length); })) return;
+  void cut_back(const std::string& path, std::uint64_t length, const std::string& scratch) override {
+    if (client_->attempt("cut back", path,
+                         [&] { return cut_file_back(*this, namenode_, path, length, scratch); }))
+      return;
     throw NotReady(fmt::format("the DataNodes have not yet recovered the last block of {}", url(path)));
   }
 

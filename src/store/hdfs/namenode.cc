@@ -193,11 +193,11 @@ void NameNode::make_directory(const std::string& path, bool with_parents) {
   if (!call(rpc_, "mkdirs", request).result()) fail(Error::Kind::failed, "the NameNode refused");
 }
 
-void NameNode::rename(const std::string& from, const std::string& to) {
+void NameNode::rename(const std::string& from, const std::string& to, bool overwrite) {
   wire::RenameRequest request;
   request.set_from(checked(from));
   request.set_to(checked(to));
-  request.set_overwrite(false);
+  request.set_overwrite(overwrite);
   call(rpc_, "rename2", request, once);
 }
 

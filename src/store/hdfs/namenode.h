@@ -54,7 +54,7 @@ class NameNode {
   // The blocks from the one that holds `offset` on.
   std::vector<LocatedBlock> locate(const std::string& path, std::uint64_t offset);
   void make_directory(const std::string& path, bool with_parents);
-  void rename(const std::string& from, const std::string& to);
+  void rename(const std::string& from, const std::string& to, bool overwrite = false);
   void remove(const std::string& path);
 
   OpenFile create(const std::string& path);

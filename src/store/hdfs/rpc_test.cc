@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "base/fail.h"
 #include "base/host.h"
 #include "base/times.h"
 #include "store/hdfs/settings.h"
@@ -28,13 +29,14 @@ struct Call {
   std::string body;
 };
 
-// Takes one call on each connection, sends what `answer` returns, and hangs up.
+// Takes a call on each connection, sends what `answer` returns, and hangs up unless told otherwise.
 class StandIn {
  public:
   using Answer = std::function<std::string(const Call&)>;
 
   // Without an answer, it only holds a port on which connections are refused.
-  explicit StandIn(const Answer& answer = {}) : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  explicit StandIn(const Answer& answer = {}, bool keeps_connections = false)
+      : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     EXPECT_EQ(bind(listener_.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
@@ -42,12 +44,11 @@ class StandIn {
     authority = fmt::format("127.0.0.1:{}", ntohs(address.sin_port));
     if (!answer) return;
     listen(listener_.get(), 8);
-    thread_ = std::jthread([this, answer] {
-      while (const Descriptor peer{accept(listener_.get(), nullptr, nullptr)}) {
-        std::string greeting = receive(peer, 7);
-        greeting += framed(receive_frame(peer));
-        const std::string reply = answer({greeting, receive_frame(peer)});
-        send(peer.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+    thread_ = std::jthread([this, answer, keeps_connections] {
+      std::vector<std::jthread> kept;
+      while (Descriptor peer{accept(listener_.get(), nullptr, nullptr)}) {
+        keeps_connections ? void(kept.emplace_back(serve, std::move(peer), answer, true))
+                          : serve(peer, answer, false);
       }
     });
   }
@@ -58,6 +59,15 @@ class StandIn {
   std::string authority;
 
  private:
+  static void serve(const Descriptor& peer, const Answer& answer, bool until_hung_up) {
+    std::string greeting = receive(peer, 7);
+    greeting += framed(receive_frame(peer));
+    for (std::string call = receive_frame(peer); !call.empty(); call = receive_frame(peer)) {
+      const std::string reply = answer({greeting, call});
+      send(peer.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+      if (!until_hung_up) return;
+    }
+  }
   static std::string receive(const Descriptor& peer, std::size_t size) {
     std::string bytes(size, '\0');
     if (size > 0) recv(peer.get(), bytes.data(), size, MSG_WAITALL);
@@ -115,34 +125,53 @@ TEST(Rpc, ARefusalAfterALostReplyProvesNothing) {
   EXPECT_ERROR(forgetful.store()->rename("/a", "/b"), unavailable, "closed the connection");
 }
 
-// How often a file's recovery is restarted, if its truncation began that long ago and ends soon.
-int restarts_of_truncation(Duration age) {
-  std::atomic<int> truncations = 0;
-  std::atomic<int> restarts = 0;
-  const StandIn namenode([&](const Call& call) {
+std::string answering(const Call& call, const std::string& message) {
+  wire::ReplyHeader header;
+  header.set_call_id(header_of(call).call_id());
+  header.set_status(0);
+  return framed(wire::delimited(header.SerializeAsString()) + wire::delimited(message));
+}
+
+// The real NameNode, except that a truncation seems to have begun `age` ago, and ends only when the file is
+// replaced or `polls` have been made.
+StandIn::Answer slow_to_truncate(Duration age, int polls) {
+  return [age, polls_left = std::make_shared<std::atomic<int>>(polls)](const Call& call) {
     const auto is = [&](std::string_view method) { return call.body.find(method) != std::string::npos; };
-    wire::BoolReply yes_or_no;
-    yes_or_no.set_result(!is("truncate") || ++truncations > 1);
-    restarts += is("recoverLease") ? 1 : 0;
+    if (is("rename2")) *polls_left = 0;
+    if (is("isFileClosed") && *polls_left > 0) --*polls_left;
+    if (*polls_left > 0 && (is("truncate") || is("isFileClosed")))
+      return answering(call, wire::BoolReply().SerializeAsString());
+    if (!is("getFileInfo")) return ask_real_namenode(call);
     wire::StatusReply file;
     file.mutable_status()->set_type(2);
     file.mutable_status()->set_name("");
     file.mutable_status()->set_size(1);
     file.mutable_status()->set_modified_ms(now_ms() - age.count());
-    wire::ReplyHeader header;
-    header.set_call_id(header_of(call).call_id());
-    header.set_status(0);
-    return framed(
-        wire::delimited(header.SerializeAsString()) +
-        wire::delimited(is("getFileInfo") ? file.SerializeAsString() : yes_or_no.SerializeAsString()));
-  });
-  namenode.store()->cut_back("/file", 1, "/scratch");
-  return restarts;
+    return answering(call, file.SerializeAsString());
+  };
 }
 
-TEST(Rpc, OnlyALostTruncationIsRestarted) {
-  EXPECT_EQ(restarts_of_truncation(std::chrono::seconds(1)), 0);
-  EXPECT_EQ(restarts_of_truncation(std::chrono::minutes(5)), 1);
+TEST(Rpc, AYoungTruncationIsLeftAlone) {
+  const fixtures::Scratch root(/*in_hdfs=*/true);
+  write_file(*root.store, root / "file", "kept");
+  const std::string id = root.store->stat(root / "file").value_or(FileInfo()).id;
+  const StandIn slow(slow_to_truncate(std::chrono::seconds(1), 3), /*keeps_connections=*/true);
+  slow.store()->cut_back(root / "file", 4, root.path);
+  EXPECT_EQ(root.store->stat(root / "file").value_or(FileInfo()).id, id);
+}
+
+TEST(Rpc, ALostTruncationEndsWithACopy) {
+  const fixtures::Scratch root(/*in_hdfs=*/true);
+  const auto writer = root.store->create(root / "file");
+  writer->append("kept, and not committed");
+  writer->sync();
+  const StandIn stuck(slow_to_truncate(std::chrono::minutes(5), INT32_MAX), /*keeps_connections=*/true);
+  const auto store = stuck.store();
+  // On a loaded machine the copy may take up all of one call's patience.
+  if (!unless(Error::Kind::unavailable, [&] { store->cut_back(root / "file", 4, root.path); }))
+    store->cut_back(root / "file", 4, root.path);
+  EXPECT_EQ(read_file(*root.store, root / "file"), "kept");
+  EXPECT_EQ(root.store->list(root.path).size(), 1U);
 }
 
 TEST(Rpc, MovesOnPastDeadAndStandbyNameNodes) {

@@ -10,6 +10,7 @@
 
 #include "base/fail.h"
 #include "base/host.h"
+#include "store/copy_prefix.h"
 #include "store/local/local_file.h"
 
 namespace outfall {
@@ -156,34 +157,15 @@ class LocalStore final : public Store {
   // Truncating would not stop a paused writer, so it is left writing to a file that has no name. Unlike a
   // rename, an exchange fails if the file has been moved meanwhile.
   void cut_back(const std::string& path, std::uint64_t length, const std::string& scratch) override {
-    const auto original = open_file(path, 0);
     const std::string copy = fmt::format("{}/.cut-{}", scratch, random_hex(16));
-    const auto writer = create_file(copy);
     try {
-      if (const std::uint64_t copied = copy_prefix(*original, length, *writer); copied < length) {
-        fail(Error::Kind::failed, "cannot cut {} back to {} bytes: it has only {}", path, length, copied);
-      }
-      writer->close();
+      copy_prefix(*this, path, length, copy);
       rename_durably(copy, path, RENAME_EXCHANGE);
     } catch (const Error&) {
       unlink(copy.c_str());
       throw;
     }
     remove(copy);
-  }
-
- private:
-  static std::uint64_t copy_prefix(Reader& from, std::uint64_t length, FileWriter& to) {
-    Buffer piece;
-    piece.reserve(std::min<std::uint64_t>(length, 1 << 20));
-    std::uint64_t copied = 0;
-    while (copied < length) {
-      piece.resize(from.read(piece.data(), std::min<std::uint64_t>(piece.capacity(), length - copied)));
-      if (piece.empty()) break;
-      to.append(piece.view());
-      copied += piece.size();
-    }
-    return copied;
   }
 };
 
