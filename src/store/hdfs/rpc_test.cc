@@ -134,7 +134,7 @@ std::string answering(const Call& call, const std::string& message) {
 
 // The real NameNode, except that a truncation seems to have begun `age` ago, and ends only when the file is
 // replaced or `polls` have been made.
-StandIn::Answer slow_to_truncate(Duration age, int polls) {
+StandIn::Answer slow_to_truncate(std::chrono::milliseconds age, int polls) {
   return [age, polls_left = std::make_shared<std::atomic<int>>(polls)](const Call& call) {
     const auto is = [&](std::string_view method) { return call.body.find(method) != std::string::npos; };
     if (is("rename2")) *polls_left = 0;
