@@ -2,6 +2,7 @@
 
 from . import (
     inserts,
+    land_file,
     land_json,
     land_kafka,
     land_local,
@@ -17,6 +18,7 @@ _JOBS = (
     land_kafka,
     watched,
     land_local,
+    land_file,
     land_json,
     land_tables,
     word_count,

@@ -92,8 +92,10 @@ class CountWords final : public outfall::BasicBolt {
   }
 
  private:
-  struct ViewHash : std::hash<std::string_view> {
+  struct ViewHash {
     using is_transparent = void;
+    // Not noexcept, so that the map keeps each hash, as Java's does, and need not work it out again.
+    std::size_t operator()(std::string_view word) const { return std::hash<std::string_view>()(word); }
   };
 
   Job& job_;

@@ -5,7 +5,7 @@ import re
 import signal
 import sys
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from devtools.paths import BUILD
@@ -24,53 +24,44 @@ HEADS = (
 MOST_GROWTH = 13  # Of CPU time, for ten times the input: more is no longer noise.
 
 
-@dataclass(frozen=True)
-class Result:
-    cost: Cost
-    digest: str
+def digest(place: Place, records: str) -> str:
+    return output_of(place.command(f"set -o pipefail; ({records}\n) | floor digest"))
 
 
-def run_once(bed: Testbed, case: Case, percent: int, script: str, found: str) -> Result:
+def run_once(bed: Testbed, case: Case, percent: int, script: str, found: str) -> tuple[Cost, str]:
     with Place(bed, case.input, percent) as place:
-        output_of(place.command(f"find in/ -type f -exec cat {{}} + >/dev/null\n{case.before}"))
+        output_of(place.command(case.before))
         # Started from here, a process would report this one's memory as its own peak.
         peak = place.folder / "peak"
         cost = whole_process(["time", "-f%M", f"-o{peak}", *place.command(script)], {})
         cost = replace(cost, peak_bytes=int(peak.read_text()) * 1024)
-        if not found:
-            return Result(cost, "")
-
-        def digest(records: str) -> str:
-            return output_of(place.command(f"set -o pipefail; ({records}\n) | floor digest"))
-
-        made = digest(found)
-        wanted = digest(case.wanted) if case.wanted else made
-        if made != wanted or made.startswith("0 "):
-            raise RunError(f"`{script.splitlines()[-1]}` made {made}, and not {wanted}")
-        return Result(cost, made)
+        return cost, found and digest(place, found)
 
 
-def quickest(bed: Testbed, case: Case, percent: int, script: str, found: str) -> Result:
-    """Repeats a short run, which noise touches most."""
-    prepared(bed, case.input, percent)
-    until = time.monotonic() + 0.6
-    runs = [run_once(bed, case, percent, script, found)]
-    while len(runs) < 5 and time.monotonic() < until:
-        runs.append(run_once(bed, case, percent, script, found))
-    return min(runs, key=lambda run: run.cost.seconds)
+def compare(bed: Testbed, case: Case, percent: int, with_rival: bool) -> list[Cost]:
+    """The rival's cost and Outfall's. A short run, which noise touches most, is repeated."""
+    with Place(bed, case.input, percent) as place:
+        output_of(place.command("find in/ -type f -exec cat {} + >/dev/null"))
+        wanted = case.wanted and digest(place, case.wanted)
+    rival = (case.rival.command, case.found if case.rival.found is None else case.rival.found)
+    costs = []
+    for script, found in [rival] * (with_rival or not wanted) + [(case.outfall, case.found)]:
+        runs: list[Cost] = []
+        until = time.monotonic() + 0.3
+        while len(runs) < 3 and (not runs or time.monotonic() < until):
+            cost, made = run_once(bed, case, percent, script, found)
+            wanted = wanted or made
+            if found and (made != wanted or made.startswith("0 ")):
+                raise RunError(f"`{script.splitlines()[-1]}` made {made}, and not {wanted}")
+            runs.append(cost)
+        costs.append(min(runs, key=lambda run: run.seconds))
+    return costs
 
 
 def figures(bed: Testbed, case: Case, percent: int) -> list[str]:
     rival = case.rival
-    found = case.found if rival.found is None else rival.found
-    costs = []
-    for size in (percent // 10, percent):
-        theirs = quickest(bed, case, size, rival.command, found)
-        ours = quickest(bed, case, size, case.outfall, case.found)
-        if not case.wanted and ours.digest != theirs.digest:
-            raise RunError(f"it made {ours.digest}, but {rival.name} made {theirs.digest}")
-        costs.append(ours.cost)
-    (small, large), other = costs, theirs.cost
+    small = compare(bed, case, percent // 10, with_rival=False)[-1]
+    other, large = compare(bed, case, percent, with_rival=True)
     growth = large.cpu_seconds / small.cpu_seconds
     wall, cpu = large.seconds / other.seconds, large.cpu_seconds / other.cpu_seconds
     short = max(wall, cpu if rival.cpu_counts else 0) > rival.bound

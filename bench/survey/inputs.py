@@ -17,7 +17,9 @@ class Input:
     megabytes: float = 200
 
     def cut_to(self, megabytes: float) -> "Input":
-        script = 'f=$(cd "$IN"; ls); head -n $(($(head -c $BYTES "$IN"/$f | wc -l) + 1)) "$IN"/$f >$f'
+        script = (
+            'f=$(cd "$IN"; ls); head -n $(($(head -c $BYTES "$IN"/$f | wc -l) + 1)) "$IN"/$f >$f'
+        )
         return Input(self.name, script, self, megabytes)
 
     def packed(self, name: str, script: str) -> "Input":
