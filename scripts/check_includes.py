@@ -20,6 +20,7 @@ MAY_USE = {
     "format": {"schema", "codec"},
     "codec": set(),
     "config": {"store"},
+    "import": {"config"},
     "mysql": set(),
     "ledger": {"store"},
     "engine": {"ledger", "store"},
@@ -28,6 +29,7 @@ MAY_USE = {
     "connectors": {"store", "redis", "schema", "format", "codec", "mysql"},
     "library": {"store", "codec", "config", "engine", "monitor", "sink", "connectors"},
     "cli": {
+        "import",
         "store",
         "schema",
         "format",

@@ -57,9 +57,6 @@ class Printer {
       if (file.path.ends_with(type.extension)) return type.read(stored, registry_);
     }
     std::unique_ptr<Reader> reader = stored.open(0);
-    if (const CodecType* type = registry_.codec_of_file(file.path))
-      return codecs_.at(type)->decompress(std::move(reader));
-
     std::string start(longest_magic, '\0');
     std::size_t filled = 0;
     for (std::size_t count = 1; count > 0 && filled < start.size(); filled += count)
@@ -68,6 +65,9 @@ class Printer {
     for (const FileReaderType& type : containers_) {
       if (start.starts_with(type.magic)) return type.read(stored, registry_);
     }
+    // Only now, since Flume gives a SequenceFile the extension of its codec.
+    if (const CodecType* type = registry_.codec_of_file(file.path))
+      return codecs_.at(type)->decompress(stored.open(0));
     buffer_.append(start);
     return reader;
   }

@@ -52,6 +52,7 @@ Command status_command();
 Command verify_command();
 Command seek_command();
 Command retry_command(const Registry& registry);
+Command import_command();
 Command reference_command();
 // These describe the commands, and keep the reference.
 Command man_command(const std::vector<Command>& commands);

@@ -41,8 +41,9 @@ void print_overview(const std::vector<Command>& commands) {
 Exit dispatch(std::vector<std::string> words) {
   for (const std::string& word : words) hide_secrets({}, word);
   Registry registry = built_in_parts();
-  std::vector<Command> commands{land_command(registry),  run_command(),      check_command(),  cat_command(),
-                                ddl_command(),           status_command(),   verify_command(), seek_command(),
+  std::vector<Command> commands{land_command(registry),  run_command(),      check_command(),
+                                cat_command(),           ddl_command(),      status_command(),
+                                verify_command(),        seek_command(),     import_command(),
                                 retry_command(registry), reference_command()};
   commands.insert(commands.end(), {man_command(commands), completion_command(commands)});
 

@@ -12,6 +12,8 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+}  // namespace
+
 // By the ending alone: sasl.oauthbearer.token.endpoint.url is no secret.
 bool looks_secret(std::string_view name) {
   constexpr std::array endings{
@@ -20,8 +22,6 @@ bool looks_secret(std::string_view name) {
   const std::string lower = lower_case(name);
   return std::ranges::any_of(endings, [&](const char* ending) { return lower.ends_with(ending); });
 }
-
-}  // namespace
 
 void hide_secrets(std::string_view name, std::string_view text) {
   if (looks_secret(name)) log::hide(text);

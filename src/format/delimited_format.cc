@@ -8,6 +8,7 @@ DelimitedFormat::DelimitedFormat(const Setting& options)
     : FieldsFormat(options),
       delimiter_(delimiter_in(options["delimiter"])),
       record_delimiter_(delimiter_in(options["record_delimiter"])),
+      null_text_(options["null_text"].text()),
       escapes_(options["escape"].choice({"backslash", "none"}) == 0),
       may_end_early_(escapes_ && record_delimiter_.find_first_of("\r\n") == std::string::npos) {
   if (!escapes_) return;
@@ -46,7 +47,7 @@ bool DelimitedFormat::write(const Tuple& tuple, Buffer& out) {
     if (&column != columns.data()) out.append(delimiter_);
     const Value& value = tuple[column.index];
     if (value.is_null()) {
-      out.append("\\N");
+      out.append(null_text_);
       continue;
     }
     const std::string_view text = text_of(value);
@@ -76,6 +77,7 @@ TableClause DelimitedFormat::table(const Stream& input, const schema::Type& sche
                              escapes_ ? R"( ESCAPED BY '\\')" : ""),
       .by_position = true};
   if (escapes_) clause.properties = {"'serialization.escape.crlf'='true'"};
+  if (null_text_ != "\\N") clause.properties.push_back("'serialization.null.format'=" + sql_text(null_text_));
   return clause;
 }
 

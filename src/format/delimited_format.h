@@ -20,6 +20,7 @@ class DelimitedFormat final : public FieldsFormat, public Tabular {
 
   std::string delimiter_;
   std::string record_delimiter_;
+  std::string null_text_;
   bool escapes_;
   // Readers cut records apart before they look at escapes, so only a line break can be escaped away.
   bool may_end_early_;

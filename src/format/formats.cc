@@ -21,6 +21,7 @@ void register_formats(Registry& registry) {
       {fields,
        {.name = "delimiter", .fallback = ",", .help = "What stands between fields"},
        {.name = "record_delimiter", .fallback = "\\n", .help = "What ends a record"},
+       {.name = "null_text", .fallback = "\\N", .help = "What stands for null"},
        {.name = "escape",
         .fallback = "backslash",
         .help = "backslash, for Hive's ESCAPED BY, or none, as in Storm"}},

@@ -2,6 +2,7 @@
 
 #include "codec/codecs.h"
 #include "connectors/count/count.h"
+#include "connectors/extract/extract.h"
 #include "connectors/files/files.h"
 #include "connectors/filter/filter.h"
 #include "connectors/kafka/kafka.h"
@@ -27,6 +28,7 @@ Registry built_in_parts() {
   register_parse(registry);
   register_filter(registry);
   register_select(registry);
+  register_extract(registry);
   register_count(registry);
   register_shell(registry);
   register_sql(registry);

@@ -12,6 +12,8 @@ namespace {
 
 // Leaves room for the destination within a local disk's limit on a path.
 constexpr std::size_t longest_partition = 3000;
+// Leaves room for the rest of a file's name.
+constexpr std::size_t longest_prefix = 200;
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' '; }
 
@@ -50,8 +52,10 @@ FileNamer::FileNamer(const SinkOptions& options, const std::string& format_exten
 void FileNamer::check_partition(std::string_view partition) const {
   if (partition.empty()) return;
   for (const std::string& name : split(partition, '/')) {
-    const std::string_view fault =
-        partition.size() > longest_partition ? "is longer than 3,000 bytes" : fault_of(name);
+    std::string_view fault = fault_of(name);
+    if (partition.size() > longest_partition) fault = "is longer than 3,000 bytes";
+    if (options_.has_file_prefix && partition.size() - (partition.rfind('/') + 1) > longest_prefix)
+      fault = "has a file prefix of more than 200 bytes";
     if (fault.empty()) continue;
     throw Failure(fmt::format("the partitioner '{}' gave '{}', which {}", options_.partition->name(),
                               shown(partition), fault));
@@ -66,6 +70,7 @@ void FileNamer::refuse(std::string_view name, std::string_view why) const {
 std::string FileNamer::ask() {
   std::string name = format_->next_name(file_);
   if (name.empty()) refuse(name, "is empty");
+  name.insert(0, prefix_);
   if (const CodecType* implied = options_.other_codec_of(name)) {
     refuse(name, fmt::format("readers would take for a {} file", implied->name));
   }
@@ -76,6 +81,11 @@ std::string FileNamer::ask() {
 }
 
 std::string FileNamer::next(std::string_view partition) {
+  if (options_.has_file_prefix) {
+    const std::size_t start = partition.rfind('/') + 1;
+    prefix_ = partition.substr(start);
+    partition = partition.substr(0, start == 0 ? 0 : start - 1);
+  }
   file_.partition = partition;
   // These cannot be taken, which saves a call to the store for each file.
   if (options_.file_name.name() == "unique") return ask();

@@ -28,6 +28,7 @@ class FileNamer {
   const std::string& component_;
   std::unique_ptr<FileNameFormat> format_;
   NewFile file_;
+  std::string_view prefix_;
 };
 
 }  // namespace outfall

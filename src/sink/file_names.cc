@@ -26,8 +26,8 @@ PathTemplate parse_file_name(const Setting& setting, cctz::time_zone zone) {
 
   PathTemplate name(setting, text, zone);
   for (std::size_t i = 0; i < name.variables.size(); ++i) {
-    static const std::vector<std::string> known{"component", "task",     "rotation",
-                                                "timestamp", "sequence", "host"};
+    static const std::vector<std::string> known{"component", "task",    "rotation", "timestamp",
+                                                "sequence",  "counter", "host"};
     if (std::ranges::count(known, name.variables[i]) == 0) {
       setting.refuse(
           fmt::format("unknown variable {{{}}}; {}", name.variables[i], suggest(name.variables[i], known)));
@@ -36,7 +36,8 @@ PathTemplate parse_file_name(const Setting& setting, cctz::time_zone zone) {
       setting.refuse("names can collide: put a separator such as '-' between its variables");
     }
   }
-  if (!name.has("sequence") && !(name.has("task") && (name.has("rotation") || name.has("timestamp")))) {
+  if (!name.has("sequence") && !name.has("counter") &&
+      !(name.has("task") && (name.has("rotation") || name.has("timestamp")))) {
     setting.refuse("names can collide: add {sequence}, or {task} with {rotation} or {timestamp}");
   }
   return name;
@@ -56,15 +57,15 @@ class UniqueNames final : public FileNameFormat {
 class TemplateNames final : public FileNameFormat {
  public:
   TemplateNames(const Setting& options, const Setting& sink)
-      : template_(parse_file_name(options["name"], zone_of(sink))),
-        counter_("sequence " + destination_of(sink).path) {}
+      : template_(parse_file_name(options["name"], zone_of(sink))), destination_(destination_of(sink).path) {}
 
   void prepare(TaskContext& context) override { component_ = context.info().component; }
 
   std::string next_name(const NewFile& file) override {
     // A task's number comes from the ledger, so that no other worker or later run has the same.
     if (task_ == 0 && template_.has("task")) task_ = file.run.reserve("task");
-    if (template_.has("sequence")) sequence_ = file.run.reserve(counter_);
+    if (template_.has("sequence")) sequence_ = file.run.reserve("sequence " + destination_);
+    if (template_.has("counter")) counter_ = file.run.reserve("counter " + destination_, now_ms());
     time_ms_ = std::max(now_ms(), time_ms_ + 1);
     std::string name = render();
     ++rotation_;
@@ -85,15 +86,17 @@ class TemplateNames final : public FileNameFormat {
     if (variable == "host") return host_name();
     if (variable == "task") return std::to_string(task_);
     if (variable == "rotation") return std::to_string(rotation_);
+    if (variable == "counter") return std::to_string(counter_);
     return std::to_string(variable == "sequence" ? sequence_ : time_ms_);
   }
 
   const PathTemplate template_;
-  const std::string counter_;
+  const std::string destination_;
   std::string component_;
   std::int64_t task_ = 0;
   std::int64_t rotation_ = 0;
   std::int64_t sequence_ = 0;
+  std::int64_t counter_ = 0;
   std::int64_t time_ms_ = 0;
 };
 
@@ -101,12 +104,12 @@ class TemplateNames final : public FileNameFormat {
 
 void register_file_names(Registry& registry) {
   registry.add_file_name<UniqueNames>("unique", {}, "The time, the run's id and a count");
-  registry.add_file_name<TemplateNames>(
-      "template",
-      {{.name = "name",
-        .help = "Text with {component}, {task}, {rotation}, {timestamp}, {sequence}, {host} and time escapes",
-        .required = true}},
-      "A template alone stands for this");
+  registry.add_file_name<TemplateNames>("template",
+                                        {{.name = "name",
+                                          .help = "Text with {component}, {task}, {rotation}, {timestamp}, "
+                                                  "{sequence}, {counter}, {host} and time escapes",
+                                          .required = true}},
+                                        "A template alone stands for this");
 }
 
 bool is_default_name(std::string_view name) {

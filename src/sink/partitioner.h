@@ -13,7 +13,14 @@ namespace outfall {
 // destination, is visible to Hadoop's readers, and is read back by Hive as that value.
 class TemplatePartitioner final : public Partitioner {
  public:
-  explicit TemplatePartitioner(PathTemplate path);
+  struct Style {
+    // Fields stand as they are, and empty directory names fall away. The sink rejects what is then hidden or
+    // outside the destination.
+    bool verbatim;
+    bool ends_in_prefix;  // The last part is no directory, but the start of a file's name.
+  };
+
+  explicit TemplatePartitioner(PathTemplate path, Style style = {});
 
   std::string_view partition(const Tuple& tuple, std::int64_t time_ms) override;
   [[nodiscard]] std::optional<std::int64_t> end_ms(std::int64_t time_ms) const override {
@@ -23,11 +30,14 @@ class TemplatePartitioner final : public Partitioner {
     return {{template_.variables.begin(), template_.variables.end()}};
   }
   [[nodiscard]] const PathTemplate& path() const { return template_; }
+  [[nodiscard]] bool ends_in_prefix() const { return style_.ends_in_prefix; }
 
  private:
   void move_to(std::int64_t time_ms);
+  void append_field(std::string_view value);
 
   const PathTemplate template_;
+  const Style style_;
   const std::int64_t granule_ms_;
   std::vector<Field> fields_;
   // Formatting a time costs more than all else that is done for a record.

@@ -11,6 +11,30 @@ namespace outfall {
 namespace {
 
 constexpr std::string_view time_escapes = "YymdjHIMSspaAbBFGVuz%";
+// After %-, these have no leading zero.
+constexpr std::string_view unpadded_escapes = "mdHI";
+
+// cctz knows no %-, so those escapes are filled in first.
+std::string format_time(std::string text, cctz::time_point<cctz::seconds> time, const cctz::time_zone& zone) {
+  for (std::size_t at = text.find('%'); at != std::string::npos; at = text.find('%', at)) {
+    if (text[at + 1] != '-') {
+      at += 2;
+      continue;
+    }
+    text.replace(at, 3, std::to_string(std::stoi(cctz::format({'%', text[at + 2]}, time, zone))));
+  }
+  return cctz::format(text, time, zone);
+}
+
+cctz::time_point<cctz::seconds> round_down(cctz::time_point<cctz::seconds> time, std::chrono::seconds step,
+                                           const cctz::time_zone& zone) {
+  const std::int64_t cycle = step.count() < 60 ? 60 : step.count() < 3600 ? 3600 : 86'400;
+  const cctz::civil_second civil = cctz::convert(time, zone);
+  const cctz::civil_second midnight = cctz::civil_day(civil);
+  const auto times = zone.lookup(civil - (civil - midnight) % cycle % step.count());
+  if (times.kind == cctz::time_zone::civil_lookup::SKIPPED) return times.trans;
+  return times.post <= time ? times.post : times.pre;
+}
 
 }  // namespace
 
@@ -39,8 +63,9 @@ PathTemplate::PathTemplate(const Setting& setting, std::string_view text, cctz::
       setting.refuse("a name in HDFS cannot hold a colon or a control character");
     for (std::size_t at = piece.find('%'); at != std::string::npos; at = piece.find('%', at + 2)) {
       if (time_escapes.find(piece[at + 1]) != std::string_view::npos) continue;
-      setting.refuse(
-          fmt::format("unknown time escape '{}'; % takes one of {}", piece.substr(at, 2), time_escapes));
+      if (piece[at + 1] == '-' && unpadded_escapes.find(piece[at + 2]) != std::string_view::npos) continue;
+      setting.refuse(fmt::format("unknown time escape '{}'; % takes one of {}, and %- one of {}",
+                                 piece.substr(at, 2), time_escapes, unpadded_escapes));
     }
   }
 }
@@ -50,10 +75,11 @@ bool PathTemplate::has(std::string_view variable) const {
 }
 
 std::vector<std::string> PathTemplate::texts_at(std::int64_t time_ms) const {
-  const cctz::time_point<std::chrono::milliseconds> time{std::chrono::milliseconds(time_ms)};
+  auto time = std::chrono::floor<cctz::seconds>(cctz::time_point<Duration>(Duration(time_ms)));
+  if (round.count() > 1) time = round_down(time, round, zone);
   std::vector<std::string> result;
   result.reserve(texts.size());
-  for (const std::string& text : texts) result.push_back(cctz::format(text, time, zone));
+  for (const std::string& text : texts) result.push_back(format_time(text, time, zone));
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cctz/time_zone.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ inline constexpr std::size_t longest_name = 255;
 // Text with {variables} and time escapes, for a partition or a file name.
 struct PathTemplate : Template {
   cctz::time_zone zone;
+  // Times are rounded down to a multiple of this within their minute, hour or day in that zone.
+  std::chrono::seconds round{1};
 
   // Refuses what would not make a visible, relative path that HDFS takes.
   PathTemplate(const Setting& setting, std::string_view text, cctz::time_zone zone);

@@ -100,7 +100,8 @@ std::vector<Option> SinkOptions::declare() {
        "NAME, format: iso, epoch_seconds, epoch_millis or a pattern such as %d/%b/%Y}"},
       {"time_zone", Shape::text, "UTC", "The zone of time escapes, such as Asia/Shanghai"},
       {.name = "file_name",
-       .help = "A template of {component}, {task}, {rotation}, {timestamp}, {sequence}, {host} and time "
+       .help = "A template of {component}, {task}, {rotation}, {timestamp}, {sequence}, {counter}, {host} "
+               "and time "
                "escapes; by "
                "default unique and sorted by time"},
       {"rotate", Shape::map, "",
@@ -194,6 +195,8 @@ void SinkOptions::choose_schema(const Setting& options) {
 
   const auto* paths = partition ? dynamic_cast<const TemplatePartitioner*>(&partition->sample()) : nullptr;
   if (paths != nullptr) layout = TableLayout(paths->path());
+  has_file_prefix = paths != nullptr && paths->ends_in_prefix();
+  if (has_file_prefix) (layout.partitions.empty() ? layout.table : layout.partitions).pop_back();
   // Readers would hide a column behind the partition key of its name.
   for (const TableLayout::Level& level : layout.partitions) {
     if (!level.key.empty() && !level.repeats_field()) table.names.taken.push_back(level.key);
@@ -202,7 +205,9 @@ void SinkOptions::choose_schema(const Setting& options) {
 
 const CodecType* SinkOptions::other_codec_of(std::string_view name) const {
   const CodecType* implied = registry.codec_of_file(name);
-  return implied != nullptr && implied->extension != codec_extension ? implied : nullptr;
+  if (implied == nullptr || implied->extension == codec_extension) return nullptr;
+  // A SequenceFile is known by its header, and Flume names one after its codec.
+  return format && format->name() == "sequence" && implied->name == compression.name ? nullptr : implied;
 }
 
 }  // namespace outfall

@@ -43,6 +43,7 @@ struct SinkOptions {
   const ContainerFormat* container = nullptr;  // The format, if it is one.
   Compression compression;
   std::optional<Chosen<Partitioner>> partition;
+  bool has_file_prefix = false;  // The last part of each partition is the start of its files' names.
   TableLayout layout;
   schema::TableOptions table;
   RecordTime time;

@@ -15,7 +15,7 @@ from support.records import CODECS, as_lines, log_lines, write_lines
 from support.waiting import wait_until
 
 DOCS = Path(__file__).parents[2] / "docs"
-COMMANDS = ["land", "run", "check", "cat", "ddl", "status", "verify", "seek", "retry"]
+COMMANDS = ["land", "run", "check", "cat", "ddl", "status", "verify", "seek", "import", "retry"]
 LINES = log_lines(100)
 
 

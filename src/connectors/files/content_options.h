@@ -17,6 +17,8 @@ struct ContentOptions {
 
   std::string encoding;  // As ICU calls it. Empty to leave the bytes as they are.
   std::uint64_t max_expansion = 0;
+  bool keeps_cr = false;  // Only LF ends a line.
+  bool keeps_bom = false;
 
   // From the topology.
   std::size_t memory = 0;  // What a task may keep of a file, so as not to read it twice.

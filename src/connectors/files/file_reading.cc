@@ -209,7 +209,9 @@ void FileReading::emit_lines(SpoutContext& context) {
   const std::size_t passed = mark_.unended;
   const std::size_t skipped = passed > 0 ? skip_line_landed_before(text) : 0;
   const std::size_t from =
-      skipped == 0 && mark_.offset - passed == start_offset_ ? style.mark_size(text) : skipped;
+      skipped == 0 && mark_.offset - passed == start_offset_ && !options_.content.keeps_bom
+          ? style.mark_size(text)
+          : skipped;
   const std::int64_t lines =
       mark_.lines - (skipped > 0 ? 0 : lines_of_unended(style, text.substr(0, passed)));
   const std::size_t to = is_last && !endless ? text.size() : std::max(whole, from);
@@ -261,7 +263,8 @@ std::shared_ptr<const std::string> head_of_file(const Options& options, const Li
   return RecordCutter(options, file, Split({}, {}, {}), peek_start(content), false).split().head();
 }
 
-Bookmark bookmark_at(const Options& options, const ListedFile& file, std::optional<std::uint64_t> offset) {
+Bookmark bookmark_at(const Options& options, const ListedFile& file, std::optional<std::uint64_t> offset,
+                     bool in_any_place) {
   const std::uint64_t target = offset.value_or(UINT64_MAX);
   Content content(options, file);
   Fingerprint fingerprint;
@@ -284,7 +287,7 @@ Bookmark bookmark_at(const Options& options, const ListedFile& file, std::option
   }
   fingerprint.store_in(mark);
   if (offset && mark.offset < target) fail(Error::Kind::usage, "{} has only {} bytes", file.url, mark.offset);
-  if (offset && mark.unended > 0 && !at_end_of_member) {
+  if (offset && mark.unended > 0 && !at_end_of_member && !in_any_place) {
     fail(Error::Kind::usage, "byte {} of {} is inside a line, which starts at byte {}", target, file.url,
          target - mark.unended);
   }

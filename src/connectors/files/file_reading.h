@@ -68,9 +68,10 @@ class FileReading {
   bool loaded_ = false;
 };
 
-// The bookmark of a file that has been read up to `offset`, or to its end. A usage Error in mid-line.
+// The bookmark of a file that has been read up to `offset`, or to its end. A usage Error in mid-line,
+// unless `in_any_place`.
 [[nodiscard]] Bookmark bookmark_at(const Options& options, const ListedFile& file,
-                                   std::optional<std::uint64_t> offset);
+                                   std::optional<std::uint64_t> offset, bool in_any_place = false);
 
 // As `Split::head`; null for an archive.
 [[nodiscard]] std::shared_ptr<const std::string> head_of_file(const Options& options, const ListedFile& file);

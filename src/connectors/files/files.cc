@@ -1,5 +1,7 @@
 #include "connectors/files/files.h"
 
+#include <re2/re2.h>
+
 #include "base/fail.h"
 #include "base/server_url.h"
 #include "base/text.h"
@@ -26,6 +28,15 @@ std::vector<Option> declared_options() {
       kerberos_option,
       {.name = "match",
        .help = "A glob for the names of the files to land, or for their paths if it has a slash"},
+      {.name = "pattern", .help = "A regular expression for the whole names of the files to land"},
+      {.name = "exclude",
+       .help = "A regular expression for the whole names of files and directories to skip"},
+      {.name = "descend", .fallback = "true", .help = "Whether the files of subdirectories land too"},
+      {.name = "start",
+       .shape = Shape::map,
+       .help =
+           "While the ledger has no position, take over from a stopped Flume agent: taildir=POSITION_FILE or "
+           "spooldir=TRACKER_DIRECTORY"},
       {.name = "watch", .shape = Shape::flag, .help = "Keep landing new files and new lines"},
       {.name = "poll", .fallback = "1s", .help = "How often watch looks for changes"},
       {.name = "ready",
@@ -34,7 +45,8 @@ std::vector<Option> declared_options() {
       {.name = "after",
        .shape = Shape::map,
        .fallback = "keep",
-       .help = "What becomes of a file once it has landed: keep, delete or move=URL"},
+       .help =
+           "What becomes of a file once it has landed: keep, delete, move=URL, or suffix=TEXT to rename it"},
       {.name = "max_record", .fallback = "64MB", .help = "The longest line; a longer one stops its file"},
       {.name = "claims",
        .help = "A redis:// URL, through which workers claim files one by one, in place of fixed shares"},
@@ -83,15 +95,39 @@ void read_after(const Setting& given, const StoreOptions& login, Options& option
     options.takes_away = given.choice({"keep", "delete"}) == 1;
     return;
   }
-  const Setting after = apply_options(given, {{.name = "move", .help = "a directory", .required = true}});
+  const Setting after = apply_options(given, {{"move"}, {"suffix"}});
+  if (after.items.size() != 1) given.refuse("needs either 'move' (a directory) or 'suffix'");
+  options.takes_away = true;
+  if (const Setting& suffix = after["suffix"]) {
+    options.done_suffix = suffix.text();
+    if (suffix.value.empty() || suffix.value.find('/') != std::string::npos)
+      suffix.refuse("expected an ending such as .COMPLETED");
+    return;
+  }
   const Location target = location_of(after["move"], login);
   if (target.store->url("/") != options.root.store->url("/")) {
     after["move"].refuse(fmt::format("files can be moved only within {}", options.root.store->url("/")));
   }
   if (target.path == options.root.path)
     after["move"].refuse("is the source itself: choose another directory");
-  options.takes_away = true;
   options.move_to = target.path;
+}
+
+NamePattern read_name_pattern(const Setting& given) {
+  if (!given) return {};
+  const auto pattern = std::make_shared<const RE2>(given.text(), RE2::Quiet);
+  if (!pattern->ok()) given.refuse("is not an RE2 pattern: " + pattern->error());
+  return [pattern](const std::string& name) { return RE2::FullMatch(name, *pattern); };
+}
+
+void read_start(const Setting& given, Options& options) {
+  const Setting start = apply_options(given, {{"taildir"}, {"spooldir"}});
+  if (start.items.empty()) return;
+  if (start.items.size() > 1) given.refuse("takes either 'taildir' or 'spooldir'");
+  const Location place = location_of(start.items.front());
+  if (!options.root.url().starts_with("file:") || !place.url().starts_with("file:"))
+    given.refuse("is for local files, which are all that Flume reads");
+  (start["taildir"] ? options.taildir_positions : options.spooldir_tracker) = place.path;
 }
 
 Options read_options(const Setting& given, const Registry& registry) {
@@ -106,6 +142,9 @@ Options read_options(const Setting& given, const Registry& registry) {
   Options options{.registry = &registry,
                   .root = location_of(given["url"], login),
                   .match = given["match"] ? given["match"].text() : "",
+                  .pattern = read_name_pattern(given["pattern"]),
+                  .exclude = read_name_pattern(given["exclude"]),
+                  .descends = given["descend"].flag(),
                   .watch = given["watch"].flag(),
                   .poll = given["poll"].period(),
                   .max_record = given["max_record"].size(),
@@ -114,6 +153,7 @@ Options read_options(const Setting& given, const Registry& registry) {
   if (options.max_record > 1 << 30) given["max_record"].refuse("is at most 1GB");
   read_ready(as_map(given["ready"]), options);
   read_after(as_map(given["after"]), login, options);
+  read_start(given["start"], options);
   // An empty variable is the way to run a topology on one worker.
   if (given["claims"] && !given["claims"].is("")) options.claims = redis::Server::of(given["claims"]);
   return options;
@@ -121,7 +161,11 @@ Options read_options(const Setting& given, const Registry& registry) {
 
 class FilesSource final : public Source {
  public:
-  explicit FilesSource(Options options) : backlog_(std::make_shared<Backlog>(std::move(options))) {}
+  FilesSource(const Setting& given, const Registry& registry)
+      : backlog_(std::make_shared<Backlog>(read_options(given, registry))),
+        selection_{{"pattern", given["pattern"].value},
+                   {"exclude", given["exclude"].value},
+                   {"descend", options().descends ? "" : "false"}} {}
 
   [[nodiscard]] std::vector<Stream> streams() const override {
     return {{.fields = {"value", "path"}, .raw = true}};
@@ -134,9 +178,11 @@ class FilesSource final : public Source {
         {{"user", store().user()},
          {"match", options().match},
          {"ready", as_text({{"marker", options().ready_marker}})},
-         {"after", as_text({{"move", options().move_to.empty() ? "" : store().url(options().move_to)}})},
+         {"after", as_text({{"move", options().move_to.empty() ? "" : store().url(options().move_to)},
+                            {"suffix", options().done_suffix}})},
          {"ssh", as_text({{"key", remote.ssh_key}, {"known_hosts", remote.known_hosts}})},
          {"tls", as_text({{"ca", remote.ca}})}});
+    address.options.insert(selection_.begin(), selection_.end());
     std::erase_if(address.options, [](const auto& option) { return option.second.empty(); });
     return address;
   }
@@ -201,6 +247,7 @@ class FilesSource final : public Source {
 
   std::shared_ptr<Backlog> backlog_;
   Recaller recaller_;
+  const std::map<std::string, std::string> selection_;  // Options, as they were written.
 };
 
 std::optional<Setting> options_of_url(std::string_view url) {
@@ -212,15 +259,13 @@ std::optional<Setting> options_of_url(std::string_view url) {
 }  // namespace files
 
 void register_files_spout(Registry& registry) {
-  registry.spouts.push_back({.name = "files",
-                             .help = "The lines of local, HDFS, FTP or SFTP files, plain or compressed",
-                             .options = files::ContentOptions::declare_after(files::declared_options()),
-                             .make =
-                                 [](const Setting& options, const Registry& known) {
-                                   return std::make_shared<files::FilesSource>(
-                                       files::read_options(options, known));
-                                 },
-                             .from_url = files::options_of_url});
+  registry.spouts.push_back(
+      {.name = "files",
+       .help = "The lines of local, HDFS, FTP or SFTP files, plain or compressed",
+       .options = files::ContentOptions::declare_after(files::declared_options()),
+       .make = [](const Setting& options,
+                  const Registry& known) { return std::make_shared<files::FilesSource>(options, known); },
+       .from_url = files::options_of_url});
 }
 
 }  // namespace outfall

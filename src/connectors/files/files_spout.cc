@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "connectors/files/flume_positions.h"
 #include "connectors/files/visit.h"
 #include "outfall/log.h"
 
@@ -38,6 +39,7 @@ class FilesSpout final : public Spout {
   void open(SpoutContext& context) override {
     // A file that has landed may since have been rotated or taken away.
     if (context.info().index == 0 && !context.committed(options_.root.url())) require_root(options_);
+    take_over_from_flume(options_, context);
     backlog_->join(context);
     task_.emplace(context, *backlog_);
   }

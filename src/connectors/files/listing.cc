@@ -61,10 +61,11 @@ class Lister {
     for (const FileInfo& entry : entries) {
       const std::string path = child(directory, entry.name);
       if (!entry.directory) {
+        if (!options_.done_suffix.empty() && entry.name.ends_with(options_.done_suffix)) continue;
         ListedFile& file = add(path, entry);
-        file.selected = is_data(entry.name) && matches(file);
+        file.selected = is_data(entry.name) && matches(file) && passes_patterns(options_, entry.name);
         file.marked = is_marked(entry.name, [&](const std::string& name) { return holds(entries, name); });
-      } else if (!is_hidden(entry.name) && path != options_.move_to && visited_.insert(entry.id).second) {
+      } else if (enters(entry.name) && path != options_.move_to && visited_.insert(entry.id).second) {
         Entries below;
         if (const auto fault = fault_of([&] { below = list_if_present(store_, path); })) {
           listing_.failures.emplace_back(fault->what());
@@ -82,8 +83,12 @@ class Lister {
     return listing_.files.emplace_back(ListedFile{path, store_.url(path), info});
   }
 
+  [[nodiscard]] bool enters(const std::string& name) const {
+    return options_.descends && !is_hidden(name) && !(options_.exclude && options_.exclude(name));
+  }
+
   [[nodiscard]] bool is_data(const std::string& name) const {
-    return !is_hidden(name) && !name.ends_with(".lzo.index") &&
+    return (options_.pattern || !is_hidden(name)) && !name.ends_with(".lzo.index") &&
            (options_.ready_marker.empty() || !name.ends_with(options_.ready_marker));
   }
 
@@ -110,6 +115,10 @@ class Lister {
 
 Listing list_files(const Options& options, bool with_neighbours) {
   return Lister(options).run(with_neighbours);
+}
+
+bool passes_patterns(const Options& options, const std::string& name) {
+  return (!options.pattern || options.pattern(name)) && !(options.exclude && options.exclude(name));
 }
 
 std::unique_ptr<Reader> open_listed(const Options& options, const ListedFile& file, std::uint64_t offset) {

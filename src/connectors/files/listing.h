@@ -34,6 +34,9 @@ struct Listing {
 // missing, `with_neighbours` adds the other files of its directory, where it may have been renamed to.
 [[nodiscard]] Listing list_files(const Options& options, bool with_neighbours);
 
+// Whether `pattern` and `exclude` let a file of that name land.
+[[nodiscard]] bool passes_patterns(const Options& options, const std::string& name);
+
 [[nodiscard]] inline bool same_version(const FileInfo& one, const FileInfo& other) {
   return one.id == other.id && one.size == other.size && one.modified_ms == other.modified_ms;
 }

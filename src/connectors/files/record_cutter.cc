@@ -10,7 +10,7 @@ RecordCutter::RecordCutter(const Options& options, const ListedFile& file, const
                            const FileStart& start, bool may_grow)
     : options_(options),
       style_(start.bytes, options.content.encoding, static_cast<bool>(options.content.rows),
-             may_grow && start.is_all) {
+             (may_grow && start.is_all) || options.content.keeps_cr) {
   if (!style_.encoding().empty()) transcoder_.emplace(style_.encoding());
   const auto head = options.content.rows ? head_of(start, may_grow) : nullptr;
   if (head) row_end_ = options.content.rows(head);
@@ -47,6 +47,7 @@ RecordCutter::Cut RecordCutter::cut(std::string_view text, const std::shared_ptr
                                     Admit admit) const {
   const char line_break = style_.line_break();
   const std::size_t longest = options_.max_record;
+  const bool drops_cr = !options_.content.keeps_cr;
   const Split* const split = &names_->split;
   const Value path(names_->path);
   const std::int64_t now = now_ms();
@@ -62,7 +63,8 @@ RecordCutter::Cut RecordCutter::cut(std::string_view text, const std::shared_ptr
       if (row_size > size) last_line += std::count(rest.begin() + size, rest.begin() + row_size, line_break);
       size = row_size;
     }
-    const std::string_view record(rest.data(), size - (size > 0 && rest[size - 1] == '\r' ? 1 : 0));
+    const std::string_view record(rest.data(),
+                                  size - (size > 0 && rest[size - 1] == '\r' && drops_cr ? 1 : 0));
     if (record.size() > longest) [[unlikely]] {
       return {.end = at, .lines = lines, .too_long = true};
     }

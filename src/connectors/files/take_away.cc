@@ -40,11 +40,14 @@ bool is_open_for_writing(const ListedFile& file) {
 
 void move_aside(const Options& options, const ListedFile& file) {
   Store& store = *options.root.store;
-  std::string target = Location{options.root.store, options.move_to} / relative_path(options, file);
+  std::string target = options.move_to.empty()
+                           ? file.path + options.done_suffix
+                           : Location{options.root.store, options.move_to} / relative_path(options, file);
   store.make_directories(parent_of(target));
   if (unless(Error::Kind::exists, [&] { store.rename(file.path, target); })) return;
   // The tag goes before the extensions, which still have to name the codec.
-  const std::size_t stem_end = std::min(target.find('.', target.rfind('/') + 2), target.size());
+  const std::size_t stem_end =
+      std::min(target.find('.', target.rfind('/') + 2), target.size() - options.done_suffix.size());
   store.rename(file.path, target.insert(stem_end, '-' + random_hex(16)));
 }
 
@@ -59,7 +62,7 @@ bool take_away(const Options& options, const ListedFile& file, std::uint64_t end
   }
   // The file's own marker goes first: left behind, it would vouch for the next file of this name.
   if (!options.ready_marker.empty()) store.remove(file.path + options.ready_marker);
-  if (options.move_to.empty()) {
+  if (options.move_to.empty() && options.done_suffix.empty()) {
     store.remove(file.path);
   } else {
     unless(Error::Kind::not_found, [&] { move_aside(options, file); });

@@ -101,6 +101,9 @@ std::vector<Option> KafkaOptions::declare() {
       {.name = "until",
        .help = "Land only the records before this time, in a new destination, outside the group"},
       {"max_record", Shape::text, "64MB", "A larger record stops the run"},
+      {"tombstones", Shape::text, "keep",
+       "keep leaves a missing value null, which file sinks skip; empty makes it an empty record, as Flume "
+       "does"},
       declare_properties(),
   };
 }
@@ -130,6 +133,7 @@ KafkaOptions::KafkaOptions(const Setting& options) : KafkaOptions(options, {}) {
   topics = parse_topics(options["topics"]);
   max_record = options["max_record"].size();
   if (max_record > largest_record_limit) options["max_record"].refuse("must be at most 1GB");
+  empties_tombstones = options["tombstones"].choice({"keep", "empty"}) == 1;
   if (options["pattern"]) pattern = parse_pattern(options["pattern"]);
   if (topics.empty() == !pattern) options.refuse("needs either a topic or `pattern`");
   if (options["group"]) group = options["group"].text();

@@ -50,6 +50,7 @@ struct KafkaOptions {
   std::optional<std::int64_t> from;
   std::optional<std::int64_t> until;
   std::size_t max_record = 0;
+  bool empties_tombstones = false;
   Properties properties;
   bool joins_group = true;
   Mailbox* mailbox = nullptr;  // Set for the spout that reads a shuffle.

@@ -172,7 +172,7 @@ void PartitionReaders::emit(Reader& reader, const rd_kafka_message_t& message) {
 
   Value* fields =
       add_record(*block_, reader.split, message.offset, stamp < 0 ? arrival_ms_ : stamp, payload(message));
-  if (message.payload == nullptr) fields[value] = {};
+  if (message.payload == nullptr) fields[value] = options_.empties_tombstones ? Value("") : Value();
   if (key_read_ && message.key != nullptr) {
     fields[key] =
         Value(block_->keep(std::string_view(static_cast<const char*>(message.key), message.key_len)));

@@ -1,0 +1,1 @@
+"""Imported topologies, beside the tools that they replace."""
