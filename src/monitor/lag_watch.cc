@@ -16,6 +16,8 @@ constexpr Duration first_pause{1000};
 constexpr Duration usual_pause{5000};
 // So that asking takes at most half a percent of a core.
 constexpr int pause_per_cpu_time = 200;
+// Kafka is sent a fetch for each partition that is behind, at a cost that falls on other threads.
+constexpr Duration pause_per_kafka_partition{250};
 constexpr std::size_t most_shown_splits = 5;
 
 std::chrono::nanoseconds thread_cpu_time() {
@@ -36,8 +38,9 @@ void LagWatch::watch(const std::stop_token& stop) {
   for (Duration pause = first_pause; sleep_unless_stopped(pause, stop) && !live_.vitals().ended;) {
     const Clock::time_point start = Clock::now();
     const std::chrono::nanoseconds used = thread_cpu_time();
+    pause = usual_pause;
     try {
-      ask();
+      pause = std::max(pause, ask());
     } catch (const std::exception& error) {
       const auto* ours = dynamic_cast<const Error*>(&error);
       const bool unreachable = ours != nullptr && ours->kind() == Error::Kind::unavailable;
@@ -47,16 +50,20 @@ void LagWatch::watch(const std::stop_token& stop) {
               .unreachable_since =
                   unreachable ? std::optional(lag_.unreachable_since.value_or(start)) : std::nullopt};
     }
-    pause =
-        std::max(usual_pause, std::chrono::ceil<Duration>((thread_cpu_time() - used) * pause_per_cpu_time));
+    pause = std::max(pause, std::chrono::ceil<Duration>((thread_cpu_time() - used) * pause_per_cpu_time));
   }
 }
 
-void LagWatch::ask() {
+Duration LagWatch::ask() {
   if (PositionWalk positions = live_.positions(spout_.name)) positions_ = std::move(positions);
-  if (!positions_) return;
+  if (!positions_) return {};
   const auto uncommitted = static_cast<std::int64_t>(count_uncommitted(live_.get(), live_.vitals()));
-  note(spout_.source->lag_along(positions_), uncommitted);
+  const std::map<std::string, Lag> splits = spout_.source->lag_along(positions_);
+  note(splits, uncommitted);
+  if (spout_.source->address().type != "kafka") return {};
+  const auto behind =
+      std::ranges::count_if(splits, [](const auto& split) { return split.second.records > 0; });
+  return std::min<Duration>(pause_per_kafka_partition * behind, std::chrono::minutes(1));
 }
 
 void LagWatch::note(const std::map<std::string, Lag>& splits, std::int64_t uncommitted) {

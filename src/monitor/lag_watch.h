@@ -19,7 +19,8 @@ class LagWatch {
 
  private:
   void watch(const std::stop_token& stop);
-  void ask();
+  // Returns the least time to wait before asking again.
+  Duration ask();
   void note(const std::map<std::string, Lag>& splits, std::int64_t uncommitted);
 
   const SpoutSpec& spout_;

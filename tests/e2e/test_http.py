@@ -59,8 +59,15 @@ def test_metrics_count_what_landed(outfall, topic, tmp_path):
     site.wait_for_metric("outfall_committed_records_total", 1003)
     site.wait_for_metric("outfall_lag_records kafka", 0)
 
+    def published():
+        return list((tmp_path / "lake").glob("[!._]*"))
+
+    site.run.wait_for(
+        lambda: sum(f.read_bytes().count(b"\n") for f in published()) == 1000, "files"
+    )
+    files = published()
+    site.wait_for_metric("outfall_published_files_total", len(files))
     metrics = site.metrics()
-    files = list((tmp_path / "lake").glob("[!._]*"))
     expected = {
         "outfall_read_records_total": 1003,
         "outfall_read_bytes_total": sum(map(len, good + bad)),
@@ -68,7 +75,6 @@ def test_metrics_count_what_landed(outfall, topic, tmp_path):
         "outfall_component_rejects_total kafka": 3,
         "outfall_component_records_total kafka": 1003,
         "outfall_component_records_total lake": 1000,
-        "outfall_published_files_total": len(files),
         "outfall_stored_bytes_total": sum(file.stat().st_size for file in files),
         "outfall_uncommitted_records": 0,
         "outfall_memory_limit_bytes": 256 << 20,

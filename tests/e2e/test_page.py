@@ -102,8 +102,8 @@ def test_a_healthy_topology(outfall, topic, browser):
 
 def test_a_slow_sink_is_named_as_the_cause_of_lag(outfall, topic, browser, disk_fault):
     slow = disk_fault("write", "*/.outfall-staging/*", -1)
-    flags = ["--rotate", "records=20,every=1s", "--memory", "32MB", "--http", "0"]
-    site = Site(outfall.start("land", topic, "lake", *flags, env=slow))
+    flags = ["--rotate", "records=5,every=1s", "--memory", "32MB", "--stall-after", "1h"]
+    site = Site(outfall.start("land", topic, "lake", *flags, "--http", "0", env=slow))
     page = Page(browser, site)
 
     def is_growing():

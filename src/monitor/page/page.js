@@ -11,6 +11,7 @@ function element(tag, className, ...children) {
   return made;
 }
 const quiet = (text) => text && element("p", "quiet", text);
+const facts = (...texts) => element("p", "quiet facts", ...texts.map((text) => text && element("span", "", text)));
 
 function shape(tag, attributes, text = "") {
   const made = document.createElementNS(byId("edges").namespaceURI, tag);
@@ -62,9 +63,9 @@ function drawFigures({ figures, components, time_ms }) {
   byId("figures").replaceChildren(
     tile("Reading", `${short(figures.record_rate)}/s`, `${size(figures.byte_rate)}/s`),
     lags.length > 0 ? tile("Lag", short(behind), oldest) : tile("Lag", "–", "not known"),
-    tile("Last commit", lastCommit, `${short(figures.uncommitted)} for the next`),
+    tile("Last commit", lastCommit, `${short(figures.uncommitted)} waiting`),
     tile("Committed", short(figures.records), parts(count(figures.files, "file"), size(figures.stored_bytes))),
-    tile("Rejected", short(figures.rejected), count(figures.replays, "replay"), figures.rejected > 0 ? "behind" : ""),
+    tile("Rejected", short(figures.rejected), "in the dead letters", figures.rejected > 0 ? "behind" : ""),
     tile("Memory", size(figures.memory), `budget ${size(figures.memory_limit)}`));
 }
 
@@ -78,19 +79,18 @@ function nodeOf(component, verdict) {
   }));
   const place = element("p", "quiet place", component.place);
   place.title = component.place;
-  const node = element("div", blamed ? `node bottleneck ${verdict.level}` : "node",
+  return element("div", blamed ? `node bottleneck ${verdict.level}` : "node",
     element("h3", "", name, blamed && element("span", "mark", "bottleneck")),
     quiet(parts(kind, count(tasks, "task"))),
     place,
     element("p", "speed", `${short(component.rate)} records/s`),
     bar,
-    quiet(parts(`working ${percent(shares.working)}`, shares.waiting >= 0.005 && `waiting ${percent(shares.waiting)}`,
-      !kind.endsWith("sink") && `back-pressure ${percent(shares.held_up)}`)),
-    kind.endsWith("sink") && quiet("threads: " + parts(
-      kind === "file sink" && `${threads.compressing.toFixed(1)} compressing`, `${threads.writing.toFixed(1)} writing`)),
-    quiet(parts(retries > 0 && `${short(retries)} retried`, rejects > 0 && `${short(rejects)} rejected`)));
-  node.dataset.name = name;
-  return node;
+    facts(`working ${percent(shares.working)}`, shares.waiting >= 0.005 && `waiting ${percent(shares.waiting)}`),
+    kind.endsWith("sink")
+      ? facts(`${threads.writing.toFixed(1)} threads writing`,
+        threads.compressing >= 0.05 && `${threads.compressing.toFixed(1)} compressing`)
+      : facts(`back-pressure ${percent(shares.held_up)}`),
+    facts(retries > 0 && `${short(retries)} retried`, rejects > 0 && `${short(rejects)} rejected`));
 }
 
 // An arrow between two boxes: to the right, or downwards in a narrow window.
@@ -176,8 +176,8 @@ function drawList(id, items, otherwise, rowOf) {
 function drawLists({ components, files, errors, rejects }) {
   const splits = components.flatMap(({ name, lag }) => (lag.error ? [{ name, error: lag.error }] : lag.splits));
   drawList("splits", splits, "", (split) => split.error
-    ? [quiet(`The lag of '${split.name}' is not known: ${split.error}`)]
-    : [quiet(split.name), quiet(parts(short(split.records), duration(split.age_ms)))]);
+    ? [element("div", "quiet", `The lag of '${split.name}' is not known: ${split.error}`)]
+    : [quiet(split.name), quiet(`${short(split.records)} behind, oldest ${duration(split.age_ms)}`)]);
   drawList("files", files, "None published yet.", (file) => [
     element("code", "", file.name),
     quiet(parts(clock(file.time_ms), file.sink, count(file.records, "record"), size(file.bytes)))]);
@@ -195,6 +195,7 @@ function draw(status) {
   setText("topology", status.topology);
   setText("process", parts(status.host, `up ${duration(status.time_ms - status.started_ms)}`));
   drawVerdict(status.verdict, status.healthy ? "healthy" : "unhealthy", status.healthy);
+  setText("replays", status.figures.replays > 0 ? count(status.figures.replays, "replay") : "");
   drawFigures(status);
   drawGraph(status);
   drawChart("lag-chart", status, totalLag(status.components), ["uncommitted", "unread"], "The sources have told no lag yet.");
