@@ -47,8 +47,9 @@ bool has_work_left(const Progress& progress) { return progress.work_done < progr
 bool is_flat_out(const Component& component, int cores) {
   if (component.kind == Kind::transactional_sink) return component.usage.threads[Doing::writing] >= saturated;
   const auto share = [&](Doing doing) { return component.share(doing, cores); };
-  return component.kind == Kind::spout &&
-         share(Doing::working) + share(Doing::parsing) + share(Doing::held_up) >= saturated;
+  // A spout also waits when it keeps up. A bolt behind a shuffle holds up no spout, however slow it is.
+  const Doing other = component.kind == Kind::spout ? Doing::held_up : Doing::waiting;
+  return share(Doing::working) + share(Doing::parsing) + share(other) >= saturated;
 }
 
 // Its tasks wait for its own threads, of which the busier kind holds up the other.
