@@ -28,6 +28,9 @@ struct Suspect {
   std::string component;
   std::string doing;
   std::string advice;
+  double least_load = 0;
+
+  [[nodiscard]] double load() const { return std::max(share, least_load); }
 };
 
 std::string place_or(const Component& component, std::string_view otherwise) {
@@ -52,16 +55,18 @@ bool is_flat_out(const Component& component, int cores) {
   return share(Doing::working) + share(Doing::parsing) + share(other) >= saturated;
 }
 
-// Its tasks wait for its own threads, of which the busier kind holds up the other.
+// Its tasks wait for its own threads, of which the busier kind holds up the other. They run beside the tasks,
+// so they have no time to spare even if the tasks wait only for part of theirs.
 Suspect suspect_sink_threads(const Component& sink, int cores) {
   const double share = sink.share(Doing::waiting, cores);
+  const double load = share >= negligible ? saturated : 0;
   const ByDoing& threads = sink.usage.threads;
   if (threads[Doing::compressing] > std::min(threads[Doing::writing], saturated * cores)) {
     return {share, sink.name, "waiting for compression",
-            "Choose a faster codec or a lower level, or add cores or workers."};
+            "Choose a faster codec or a lower level, or add cores or workers.", load};
   }
   return {share, sink.name, "waiting for writes to " + place_or(sink, "its destination"),
-          "The destination is the limit. Check its disks and network; compression sends it less."};
+          "The destination is the limit. Check its disks and network; compression sends it less.", load};
 }
 
 void add_suspects(const Component& component, const Snapshot& snapshot, std::vector<Suspect>& suspects) {
@@ -102,7 +107,7 @@ Suspect prime_suspect(const Snapshot& snapshot) {
     suspects.push_back({share, "", "writing the ledger, publishing files and running their actions",
                         "Make fewer and larger files, or check the destination and the on_rotate commands."});
   }
-  return *std::ranges::max_element(suspects, {}, &Suspect::share);
+  return *std::ranges::max_element(suspects, {}, &Suspect::load);
 }
 
 std::string accusation(const Suspect& suspect) {
@@ -154,7 +159,7 @@ Verdict judge(const Snapshot& snapshot) {
   const std::optional<std::string> stall = find_stall(snapshot);
   if (const auto trouble = stall ? stall : find_trouble(snapshot, notable_trouble)) {
     // A slow part also makes commits slow, and is the better answer.
-    const bool explained = snapshot.vitals.committing_since && suspect.share >= saturated / 2;
+    const bool explained = snapshot.vitals.committing_since && suspect.load() >= saturated / 2;
     if (stall || !explained) {
       return {stall ? Level::bad : Level::behind,
               fmt::format("{}: {}.", stall ? "Stalled" : "Waiting", *trouble),

@@ -71,8 +71,9 @@ TEST_F(Judging, ManyTasksOnFewCoresAreBusyWhenTheCoresAre) {
 }
 
 TEST_F(Judging, ASinkWaitsForTheBusierOfItsThreads) {
-  spout.usage.threads[Doing::held_up] = 1;
-  sink.usage.threads[Doing::waiting] = 0.9;
+  spout.usage.threads[Doing::parsing] = 0.7;
+  spout.usage.threads[Doing::held_up] = 0.3;
+  sink.usage.threads[Doing::waiting] = 0.3;
   sink.usage.threads[Doing::compressing] = 1.9;
   sink.usage.threads[Doing::writing] = 3;
   EXPECT_THAT(judge(snapshot).text, HasSubstr("waiting for compression"));

@@ -51,7 +51,7 @@ def test_health_turns_bad_with_the_server_away_and_its_binlog_purged(outfall, db
         )
         landing.settings["stall_after"] = "1s"
         site = Site(landing.start("--http", "0"))
-        landing.wait_for(site.run, 2)
+        landing.wait_for(site.run, 1)
         link.cut()
         site.wait_for_health(503)
         script(db, "UPDATE t SET id = 2", "FLUSH BINARY LOGS")

@@ -198,8 +198,8 @@ def test_health_follows_an_outage_of_kafka(outfall, linked_kafka, private_topic)
     site.wait_for_metric("outfall_lag_records kafka", 0)
     link.cut()
     try:
-        site.wait_for_health(503, "the source of 'kafka' has been out of reach")
-        assert site.metrics()["outfall_source_up kafka"] == 0
+        site.wait_for_health(503, "cannot reach Kafka")
+        site.wait_for_metric("outfall_source_up kafka", 0)
     finally:
         link.restore()
     site.wait_for_health(200)

@@ -34,7 +34,7 @@ const parts = (...texts) => texts.filter(Boolean).join(" · ");
 function size(bytes) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
   const amount = bytes / 1024 ** power;
-  return `${amount.toFixed(power > 0 && amount < 100 ? 1 : 0)} ${["B", "KB", "MB", "GB", "TB"][power]}`;
+  return `${amount.toFixed(power > 0 && amount < 100 ? 1 : 0)}\u00a0${["B", "KB", "MB", "GB", "TB"][power]}`;
 }
 
 function duration(ms) {
