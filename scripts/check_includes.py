@@ -28,8 +28,10 @@ MAY_USE = {
     "sink": {"store", "schema", "format", "codec"},
     "connectors": {"store", "redis", "schema", "format", "codec", "mysql"},
     "library": {"store", "codec", "config", "engine", "monitor", "sink", "connectors"},
+    "storm": {"store", "config"},
     "cli": {
         "import",
+        "storm",
         "store",
         "schema",
         "format",

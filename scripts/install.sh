@@ -131,6 +131,10 @@ need_servers() {
   for server; do
     case $server in
       hdfs | hdfs-ha | kafka) need_java ;;
+      storm)
+        need_java
+        need_packages gcc libc6-dev
+        ;;
       hdfs-secure)
         need_java
         need_packages curl openssl

@@ -13,6 +13,7 @@ from .paths import BUILD
 from .postgres import Postgres
 from .redis import Redis
 from .sftp import Sftp
+from .storm import Storm
 
 HDFS = Hdfs(BUILD / "servers" / "hdfs", datanodes=3, port=9000, http_port=9870)
 KAFKA = Kafka(BUILD / "servers" / "kafka", port=9092)
@@ -32,7 +33,8 @@ HDFS_HA = HighlyAvailableHdfs(
 HDFS_SECURE = SecureHdfs(
     BUILD / "servers" / "hdfs-secure", kdc_port=10088, port=19010, http_port=19880
 )
-SERVERS = USUAL | {server.directory.name: server for server in (HDFS_HA, HDFS_SECURE)}
+STORM = Storm(BUILD / "servers" / "storm", port=6627)
+SERVERS = USUAL | {server.directory.name: server for server in (HDFS_HA, HDFS_SECURE, STORM)}
 
 
 def is_running(server: Server) -> bool:

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 outfall_part(cli EXCLUDE "^main\\.cc$" USES
   outfall_sink outfall_format outfall_schema outfall_config outfall_monitor outfall_engine outfall_ledger outfall_store outfall_api outfall_base
-  outfall_import CLI11::CLI11 nlohmann_json::nlohmann_json TESTS_USE outfall_components)
+  outfall_import outfall_storm CLI11::CLI11 nlohmann_json::nlohmann_json TESTS_USE outfall_components)
 
 # Plug-ins take the public API from the program, so it holds and exports all of that, used or not.
 add_executable(outfall_program main.cc $<TARGET_OBJECTS:outfall_api> $<TARGET_OBJECTS:outfall_components>)

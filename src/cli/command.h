@@ -53,6 +53,10 @@ Command verify_command();
 Command seek_command();
 Command retry_command(const Registry& registry);
 Command import_command();
+Command submit_command();
+Command list_command();
+Command kill_command();
+Command storm_worker_command();
 Command reference_command();
 // These describe the commands, and keep the reference.
 Command man_command(const std::vector<Command>& commands);

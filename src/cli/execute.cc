@@ -46,6 +46,8 @@ class Attendant {
     if (drawn_) std::fputs("\r\033[K", stderr);
   }
 
+  [[nodiscard]] bool was_signalled() const { return signalled_; }
+
  private:
   void attend() {
     const timespec redraw{.tv_nsec = 200'000'000};
@@ -61,6 +63,7 @@ class Attendant {
   void stop() {
     if (!stopped_at_) {
       stopped_at_ = Clock::now();
+      signalled_ = true;
       log::info("stopping: committing what was read; a second signal exits at once");
       engine_.stop();
     } else if (since(*stopped_at_) > 100ms) {  // Wrappers such as timeout and sudo deliver one signal twice.
@@ -83,6 +86,7 @@ class Attendant {
   Clock::time_point start_;
   std::optional<Clock::time_point> stopped_at_;
   bool drawn_ = false;
+  std::atomic<bool> signalled_ = false;
   std::atomic<bool> finished_ = false;
   std::thread thread_;
 };
@@ -90,7 +94,7 @@ class Attendant {
 }  // namespace
 
 Exit execute(Topology topology, const Arguments& arguments, const Registry& registry, bool shared_ledger,
-             const Variation& variation) {
+             const Variation& variation, bool* signalled) {
   const sigset_t signals = block_stop_signals();
   const Clock::time_point start = Clock::now();
   const std::string rejected = rejected_url(topology.state);
@@ -103,6 +107,7 @@ Exit execute(Topology topology, const Arguments& arguments, const Registry& regi
   {
     const Attendant attendant(engine, signals, start);
     engine.run();
+    if (signalled != nullptr) *signalled = attendant.was_signalled();
   }
   const Progress progress = engine.progress();
   for (const std::string& line : summary_lines(progress, since(start), rejected)) tell(line);

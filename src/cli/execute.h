@@ -16,8 +16,8 @@ inline const Option fresh_flag{
         "records a second time"};
 
 // Runs a topology to its end or to a signal, with the progress bar and the closing summary. Call it before
-// any thread has started. `shared_ledger` is that of RunOptions.
+// any thread has started. `shared_ledger` is that of RunOptions. `signalled` is told whether a signal came.
 Exit execute(Topology topology, const Arguments& arguments, const Registry& registry, bool shared_ledger,
-             const Variation& variation = {});
+             const Variation& variation = {}, bool* signalled = nullptr);
 
 }  // namespace outfall::cli

@@ -41,10 +41,11 @@ void print_overview(const std::vector<Command>& commands) {
 Exit dispatch(std::vector<std::string> words) {
   for (const std::string& word : words) hide_secrets({}, word);
   Registry registry = built_in_parts();
-  std::vector<Command> commands{land_command(registry),  run_command(),      check_command(),
-                                cat_command(),           ddl_command(),      status_command(),
-                                verify_command(),        seek_command(),     import_command(),
-                                retry_command(registry), reference_command()};
+  std::vector<Command> commands{land_command(registry),  run_command(),          check_command(),
+                                cat_command(),           ddl_command(),          status_command(),
+                                verify_command(),        seek_command(),         import_command(),
+                                retry_command(registry), submit_command(),       list_command(),
+                                kill_command(),          storm_worker_command(), reference_command()};
   commands.insert(commands.end(), {man_command(commands), completion_command(commands)});
 
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};

@@ -16,7 +16,8 @@ namespace {
 
 class Substitution {
  public:
-  explicit Substitution(const std::vector<std::string>& assignments) {
+  Substitution(const std::vector<std::string>& assignments, const StandInFor& stand_in)
+      : stand_in_(stand_in) {
     for (const std::string& assignment : assignments) {
       const std::size_t equals = assignment.find('=');
       if (equals == 0 || equals == std::string::npos) fail(Error::Kind::usage, "--set: expected NAME=VALUE");
@@ -73,6 +74,7 @@ class Substitution {
     const std::size_t colon = name.find(':');
     if (colon == std::string::npos) return from_command_line(name, setting);
     const std::string argument = name.substr(colon + 1);
+    if (stand_in_ && (name.starts_with("env:") || name.starts_with("file:"))) return stand_in_(name, setting);
     if (name.starts_with("env:")) return from_environment(argument, setting);
     if (name.starts_with("file:")) return from_file(argument, setting);
     setting.refuse(fmt::format("${{{}}} is none of ${{NAME}}, ${{env:NAME}} and ${{file:PATH}}", name));
@@ -109,6 +111,7 @@ class Substitution {
     return text;
   }
 
+  const StandInFor& stand_in_;
   std::map<std::string, std::string> given_;
   std::map<std::string, std::string> files_;
   std::set<std::string> wanted_;
@@ -118,8 +121,9 @@ class Substitution {
 
 }  // namespace
 
-void substitute_variables(Setting& tree, const std::vector<std::string>& assignments) {
-  Substitution substitution(assignments);
+void substitute_variables(Setting& tree, const std::vector<std::string>& assignments,
+                          const StandInFor& stand_in) {
+  Substitution substitution(assignments, stand_in);
   substitution.apply(tree);
   substitution.finish();
 }

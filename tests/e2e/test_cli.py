@@ -16,6 +16,7 @@ from support.waiting import wait_until
 
 DOCS = Path(__file__).parents[2] / "docs"
 COMMANDS = ["land", "run", "check", "cat", "ddl", "status", "verify", "seek", "import", "retry"]
+COMMANDS += ["submit", "list", "kill"]
 LINES = log_lines(100)
 
 
@@ -43,7 +44,7 @@ def assert_one_line(run, *parts):
 def test_no_arguments_print_help(outfall):
     text = outfall.run().stdout.decode()
     assert text == outfall.run("--help").stdout.decode()
-    assert re.findall(r"^  (\w+) [A-Z]", text, re.MULTILINE) == COMMANDS
+    assert re.findall(r"^  (\w+) +[A-Z]", text, re.MULTILINE) == COMMANDS
     assert re.fullmatch(rb"outfall \d+\.\d+\.\d+\n", outfall.run("--version").stdout)
 
 
