@@ -56,6 +56,12 @@ class LandAgain {
     Setting spout = Setting::of_address(source->address);
     std::erase_if(spout.items,
                   [](const Setting& option) { return option.key == "user" || option.key == "tls"; });
+    // No source is asked, so none needs the password that its address withholds.
+    for (Setting& option : spout.items) {
+      constexpr std::string_view withheld = ":***";
+      if (const std::size_t at = option.value.find(withheld); at != std::string::npos)
+        option.value.erase(at, withheld.size());
+    }
     spout.items.push_back(Setting::of_text("type", spout.key = name));
     return spout;
   }

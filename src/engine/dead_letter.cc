@@ -106,11 +106,15 @@ Value exact_value(const Value& plain, bool only_bytes, Block& arena) {
   const auto inside = [&](std::string_view opening, std::size_t quotes) {
     return text.substr(opening.size() + quotes, text.size() - opening.size() - 1 - 2 * quotes);
   };
-  if (text.starts_with(wraps_bytes) && text.ends_with("\"}")) {
+  // Bytes and reals are in quotes.
+  const auto wraps_text = [&](std::string_view opening) {
+    return text.starts_with(opening) && text.size() >= opening.size() + 3 && text.ends_with("\"}");
+  };
+  if (wraps_text(wraps_bytes)) {
     if (const Value bytes = bytes_in(inside(wraps_bytes, 1), arena); !bytes.is_null()) return bytes;
   }
   if (!only_bytes && text.starts_with(wraps_json)) return Value::json(inside(wraps_json, 0));
-  const auto real = real_in(!only_bytes && text.starts_with(wraps_real) ? inside(wraps_real, 1) : text);
+  const auto real = real_in(!only_bytes && wraps_text(wraps_real) ? inside(wraps_real, 1) : text);
   return real ? *real : plain;
 }
 

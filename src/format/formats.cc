@@ -12,7 +12,9 @@
 namespace outfall {
 
 void register_formats(Registry& registry) {
-  const Option fields{.name = "fields", .help = "The fields to write, in order; by default all"};
+  const Option fields{.name = "fields",
+                      .shape = Option::Shape::list,
+                      .help = "The fields to write, in order; by default all"};
   registry.add_format<LinesFormat>("lines",
                                    {{.name = "newlines", .help = "As the sink's option of that name"}},
                                    "The field value, as it is, on one line");

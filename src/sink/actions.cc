@@ -143,6 +143,7 @@ void register_actions(Registry& registry) {
       "Moves the file, with its partition. {move: URL} stands for this");
   registry.add_action<CommandAction>("command",
                                      {{.name = "argv",
+                                       .shape = Option::Shape::list,
                                        .help = "A program and its arguments; the file's path or URL is added",
                                        .required = true}},
                                      "Runs a program, with no shell. {command: [argv...]} stands for this");

@@ -78,3 +78,14 @@ def test_it_shows_rows_and_messages_and_makes_no_table_or_topic(outfall, kafka, 
     assert tree(tmp_path) == {}
     assert name not in kafka.admin.list_topics().topics
     assert "is for --dry-run" in outfall.run("run", job, "--limit", 2, expect=2).error
+
+
+def test_it_shows_a_snapshot_and_what_a_last_bolt_of_your_own_would_get(outfall, mariadb, tmp_path):
+    mariadb.query("CREATE TABLE t (id INT PRIMARY KEY) SELECT 7 AS id")
+    bolts = {"own": {"type": "shell", "input": "rows", "command": ["touch", tmp_path / "ran"]}}
+    job = outfall.topology(
+        state="state", spouts={"rows": {"type": "mysql", "url": mariadb}}, bolts=bolts
+    )
+    [row] = shown(outfall.run("run", job, "--dry-run"))["bolt own"]
+    assert json.loads(row)["data"] == {"id": 7}
+    assert tree(tmp_path) == {}

@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from support.local_output import landed, lines_in
 from support.records import write_lines
+from support.waiting import PATIENCE_SECONDS, wait_until
 
 SPLIT_WORDS = Path(__file__).parents[2] / "examples/multilang/split.py"
 RECORDS = [{"id": n, "size": "big" if n % 4 == 0 else n} for n in range(20)]
@@ -16,7 +18,7 @@ STRICT = {"schema": {"size": "long"}}
 
 
 @pytest.fixture(autouse=True)
-def _in_own_directory(tmp_path, monkeypatch):
+def _in_own_directory(outfall, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
@@ -218,6 +220,36 @@ def test_rows_that_a_database_refused_are_added_once(outfall, sqlite):
     assert sqlite.query("SELECT * FROM counts ORDER BY id") == [(0, 3), (1, 2)]
     assert sqlite.query("SELECT id, count(*) FROM copies GROUP BY id") == [(0, 3), (1, 2)]
     assert outfall.status(job)["rejected"] == 0
+
+
+def test_a_message_that_the_broker_refused_keeps_its_key(outfall, kafka, topic):
+    target = kafka.topic(partitions=4, config={"max.message.bytes": "1000"})
+    topic.fill([b"small", b"x" * 2000], key=b"k")
+
+    def job(to):
+        copy = {"type": "kafka", "input": "in", "brokers": kafka.address, "topic": to.name}
+        return outfall.topology(state="state", spouts={"in": topic.spout()}, bolts={"copy": copy})
+
+    outfall.run("run", job(target), "--drain", expect=3)
+    limit = ConfigEntry("max.message.bytes", "9000", incremental_operation=AlterConfigOpType.SET)
+    resource = ConfigResource("topic", target.name, incremental_configs=[limit])
+    kafka.admin.incremental_alter_configs([resource])[resource].result(PATIENCE_SECONDS)
+    wait_until(lambda: outfall.start("retry", job(target)).wait() == 0, "the new limit")
+    assert sorted(map(target.values, range(4))) == [[], [], [], [b"small", b"x" * 2000]]
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_mysql_row_is_restored_with_the_columns_that_are_read_now(outfall, mariadb, released):
+    mariadb.query("CREATE TABLE t (id INT PRIMARY KEY, city TEXT, price DECIMAL(5,2))")
+    mariadb.query("INSERT INTO t VALUES (1, 'Oslo', 1.10)")
+    wrong = ["--partition", "day", "--time", "field=table"]
+    outfall.run("land", mariadb, "lake", *wrong, "--drain", expect=3)
+    [letter] = landed("lake/.outfall/land/rejected")
+    if released:
+        as_released()
+        assert "give those" in outfall.run("retry", "lake", expect=2).error
+    outfall.run("retry", "lake", "--time", "", "--partition", "{table}/{data.city}")
+    assert lines_in("lake/t/Oslo") == [letter["value"].encode()]
 
 
 def test_land_is_repeated_with_its_own_flags_and_the_mended_one(outfall, lake):
