@@ -252,6 +252,25 @@ def test_a_mysql_row_is_restored_with_the_columns_that_are_read_now(outfall, mar
     assert lines_in("lake/t/Oslo") == [letter["value"].encode()]
 
 
+def test_a_record_rejected_behind_a_shuffle_lands_once(outfall, kafka):
+    put("a.json", RECORDS)
+
+    def job(**options):
+        lake = sink("lake", {"from": "in", "grouping": "fields", "fields": ["id"]}, **options)
+        return outfall.topology(
+            state="state",
+            shuffle=f"kafka://{kafka.address}",
+            spouts={"in": {"type": "files", "url": "in", "parse": "json"}},
+            bolts={"lake": lake | {"parallelism": 2}},
+        )
+
+    assert b"==> " in outfall.run("run", job(), "--dry-run").stdout
+    outfall.run("run", job(**STRICT), "--drain", expect=3)
+    outfall.run("retry", job())
+    assert by_id("lake") == RECORDS
+    assert outfall.status(job())["rejected"] == 0
+
+
 def test_land_is_repeated_with_its_own_flags_and_the_mended_one(outfall, lake):
     write_lines(Path("in/a.csv"), ["city,名".encode("gbk"), "Oslo,雨".encode("gbk")])
     outfall.run("land", "in", lake, "--parse", "csv", "--partition", "{city}", expect=3)
