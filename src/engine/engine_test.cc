@@ -128,7 +128,8 @@ TEST_F(EngineTest, ARejectIsKeptOnceThroughAReplay) {
   EXPECT_EQ(run().rejected, 1);
   EXPECT_THAT(lines("state/rejected"),
               testing::ElementsAre(R"({"component":"relay","position":7,"reason":"unlucky","source":"in",)"
-                                   R"("split":"0","time_ms":0,"value":"a7"})"));
+                                   R"("split":"0","time_ms":0,"value":"a7","whole":true,)"
+                                   R"("fields":{"key":"k0"}})"));
 }
 
 TEST_F(EngineTest, TooManyRejectsStopTheRunUncommitted) {
