@@ -54,6 +54,10 @@ foreach(part base api components store redis ledger engine monitor schema format
   add_subdirectory(src/${part})
 endforeach()
 
+# All that a static analyser needs to have been built.
+add_custom_target(generated_code)
+add_dependencies(generated_code hadoop_messages nimbus_messages)
+
 include(cmake/Install.cmake)
 if(OUTFALL_TARBALL)
   include(packaging/tarball/Targets.cmake)

@@ -25,14 +25,23 @@ check() {
   "${@:3}" "${chosen[@]}" || failed+=("${*:3}")
 }
 
+# Most of clang-tidy's time goes to the libraries' headers, so it reads each folder as the one unit
+# that the build makes of it.
+units_of() {
+  local file
+  for file; do
+    grep -rlF --include='unity_*.cxx' "\"$PWD/$file\"" build/lint || echo "$file"
+  done | sort -u
+}
+
 clang_tidy() {
   need_test_libraries
   need_clang_tidy
   # clang-tidy needs the compile commands of the tests too, and the generated headers. It cannot read
   # another compiler's precompiled ones.
-  BUILD_DIRECTORY=build/lint scripts/build.sh hadoop_messages -DOUTFALL_TESTS=ON \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DOUTFALL_BY_FOLDER=OFF || return
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" \
+  BUILD_DIRECTORY=build/lint scripts/build.sh generated_code -DOUTFALL_TESTS=ON \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON || return
+  units_of "$@" | xargs -d '\n' -n 1 -P "$(nproc)" \
     "$CLANG_TIDY" -p build/lint --quiet --extra-arg=-Wno-unknown-warning-option \
     --extra-arg=-fno-caret-diagnostics
 }
