@@ -25,10 +25,10 @@ constexpr std::size_t most_declared_types = 1000;
 }
 
 // It makes no copy: a result is stored in parts, and so is slow to load as a whole.
-template <class T>
-[[gnu::always_inline]] inline T&& checked(simdjson::simdjson_result<T>&& result) {
+template <class Result>
+[[gnu::always_inline]] inline decltype(auto) checked(Result&& result) {
   if (result.error() != simdjson::SUCCESS) refuse_json(result.error());
-  return std::move(result).value_unsafe();
+  return std::forward<Result>(result).value_unsafe();
 }
 
 std::string_view without_spaces_after(std::string_view token) {
@@ -174,7 +174,7 @@ class Conversion {
     const std::uint64_t visit = ++visits_;
     std::size_t next = 0;
     for (auto entry : object) {
-      json::field&& field = checked(std::move(entry));
+      json::field& field = checked(entry);
       // Keys mostly come in the same order, with a few left out.
       Shape* known = nullptr;
       for (std::size_t i = next; known == nullptr && i < std::min(next + 4, shape.children.size()); ++i) {
@@ -215,8 +215,7 @@ class Conversion {
     write_counted(shape, [&] {
       std::uint32_t count = 0;
       for (auto item : list) {
-        json::value&& value = checked(std::move(item));
-        write_value(value, shape.children[0], depth);
+        write_value(checked(item), shape.children[0], depth);
         ++count;
       }
       return count;
@@ -227,7 +226,7 @@ class Conversion {
     write_counted(shape, [&] {
       const std::size_t first = keys_.size();
       for (auto entry : object) {
-        json::field&& field = checked(std::move(entry));
+        json::field& field = checked(entry);
         put_.bytes(keys_.emplace_back(checked(field.unescaped_key())), shape.children[0]);
         write_value(field.value(), shape.children[0], depth);
       }
