@@ -271,6 +271,16 @@ def test_a_deleted_topic_is_made_anew_unless_it_held_tuples(job):
     job.assert_exact()
 
 
+def test_a_drain_tells_once_of_tuples_that_never_arrived(job):
+    job.strand_tuples()
+    [topic] = job.topics()
+    for partition in range(TASKS):
+        job.outfall.run("seek", job.file, f"{topic}/{partition}", "--to", "latest")
+
+    assert "has lost 100 tuples on their way to 'total'" in job.drain(expect=1).stderr
+    job.drain()
+
+
 def test_a_worker_with_other_groupings_is_refused(job):
     first = job.start()
     job.flow(first)
