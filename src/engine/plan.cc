@@ -151,6 +151,12 @@ Node make_bolt(const Topology& topology, const BoltSpec& bolt, const std::deque<
             .wanted = wanted_of(topology, bolt.name),
             .config = merge_config(bolt.config, topology),
             .shuffled = is_shuffled(topology, bolt)};
+  if (const Reads reads = bolt.op->reads();
+      node.shuffled && (reads.rows || (reads.passes_on && node.wanted.rows))) {
+    if (!bolt.op->is_one_to_one())
+      fail(Error::Kind::usage, "the headers of files do not go through the shuffle; parse them before it");
+    node.shuffled = false;  // Any worker does the same with a tuple.
+  }
   std::vector<const Stream*> inputs;
   for (const Input& input : bolt.inputs) {
     Plan::Edge edge = make_edge(input, *find_node(nodes, input.from));

@@ -2,27 +2,16 @@
 
 #include <bit>
 
+#include "base/checksum.h"
 #include "outfall/spout.h"
 
 namespace outfall {
 namespace {
 
 // Stored as numbers.
-enum OriginKind : std::uint8_t { no_origin, same_split, new_split, new_split_with_head };
+enum OriginKind : std::uint8_t { no_origin, same_split, new_split, same_origin };
 // Added to the type of a text that lies within its source record, and is stored as a place in that.
 constexpr std::uint8_t within_origin = 8;
-
-void put_origin(const Origin* origin, const Split*& last_split, bool with_heads, Buffer& out) {
-  if (origin == nullptr) return out.push_back(no_origin);
-  const bool same = std::exchange(last_split, origin->split) == origin->split;
-  const bool headed = !same && with_heads && origin->split->head();
-  out.push_back(static_cast<char>(same ? same_split : headed ? new_split_with_head : new_split));
-  if (!same) put_text(origin->split->source(), out), put_text(origin->split->name(), out);
-  if (headed) put_text(*origin->split->head(), out);
-  put_zigzag(origin->position, out);
-  put_zigzag(origin->time_ms, out);
-  put_text(origin->bytes, out);
-}
 
 void put_value(const Value& value, std::string_view record, Buffer& out) {
   const auto type = static_cast<char>(value.type());
@@ -66,13 +55,6 @@ Value take_value(ByteCursor& frame, std::string_view record) {
   throw Failure("unknown type");
 }
 
-SplitPtr take_split(ByteCursor& rows, bool headed) {
-  std::string source(take_text(rows));
-  auto split = std::make_shared<Split>(std::move(source), std::string(take_text(rows)), std::nullopt);
-  if (!headed) return split;
-  return std::make_shared<Split>(*split, split->name(), std::make_shared<std::string>(take_text(rows)));
-}
-
 }  // namespace
 
 void put_text(std::string_view text, Buffer& out) {
@@ -83,21 +65,54 @@ void put_text(std::string_view text, Buffer& out) {
 std::string_view take_text(ByteCursor& frame) { return frame.bytes(frame.varint()); }
 
 void RowPacker::put(const Tuple& tuple, Buffer& out) {
-  put_origin(tuple.origin(), last_split_, with_heads_, out);
-  const std::string_view record = tuple.origin() != nullptr ? tuple.origin()->bytes : std::string_view();
-  for (const Value& value : tuple.values()) put_value(value, record, out);
+  const Origin* origin = tuple.origin();
+  if (origin == nullptr) {
+    out.push_back(no_origin);
+    record_ = {};
+  } else if (sparing_ && origin == last_origin_) {
+    out.push_back(same_origin);
+  } else {
+    put_origin(*origin, out);
+  }
+  last_origin_ = origin;
+  for (const Value& value : tuple.values()) put_value(value, record_, out);
+}
+
+void RowPacker::put_origin(const Origin& origin, Buffer& out) {
+  const bool same = std::exchange(last_split_, origin.split) == origin.split;
+  out.push_back(static_cast<char>(same ? same_split : new_split));
+  if (!same) put_text(origin.split->source(), out), put_text(origin.split->name(), out);
+  put_zigzag(origin.position, out);
+  put_zigzag(origin.time_ms, out);
+  record_ = sparing_ && is_large_repeat(origin) ? std::string_view() : origin.bytes;
+  put_text(record_, out);
+}
+
+bool RowPacker::is_large_repeat(const Origin& origin) {
+  constexpr std::size_t large = 1024;
+  if (origin.bytes.size() <= large) return false;
+  const auto record = std::tuple(origin.bytes.data(), origin.position, hash64(origin.split->name()));
+  return std::exchange(last_large_, record) == record;
 }
 
 void take_rows(ByteCursor rows, Block& block) {
   const std::size_t width = block.stream().fields.size();
   SplitPtr split;
+  const Origin* origin = nullptr;
   while (!rows.empty()) {
     const std::uint64_t kind = rows.varint();
-    if (kind >= new_split) block.hold(split = take_split(rows, kind == new_split_with_head));
-    if (kind != no_origin && !split) throw Failure("no split");
-    const Origin* origin =
-        kind == no_origin ? nullptr
-                          : block.keep(Origin{split.get(), rows.zigzag(), rows.zigzag(), take_text(rows)});
+    if (kind == new_split) {
+      std::string source(take_text(rows));
+      split = std::make_shared<Split>(std::move(source), std::string(take_text(rows)), std::nullopt);
+      block.hold(split);
+    }
+    if (kind == no_origin) {
+      origin = nullptr;
+    } else if (!split) {
+      throw Failure("no split");
+    } else if (kind != same_origin) {
+      origin = block.keep(Origin{split.get(), rows.zigzag(), rows.zigzag(), take_text(rows)});
+    }
     Value* values = block.add(origin);
     for (std::size_t i = 0; i < width; ++i)
       values[i] = take_value(rows, origin != nullptr ? origin->bytes : std::string_view());

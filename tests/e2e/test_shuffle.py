@@ -224,6 +224,22 @@ def test_a_count_is_combined_first_and_what_was_read_is_deleted(job, tmp_path):
     assert settings["retention.ms"].value == settings["retention.bytes"].value == "-1"
 
 
+def test_messages_grow_with_the_tuples_and_not_with_their_files_or_records(job, tmp_path):
+    """A table's first lines are not sent, nor a large record with each of its words."""
+    words = [f"k{n % 100}" for n in range(5000)]
+    write_lines(tmp_path / "keys.log", [f"{' '.join(words)}|{n}".encode() for n in range(3)])
+    job.sent.update(words * 3)
+    parse = {"type": "delimited", "delimiter": "|", "columns": {"text": 0}}
+    spouts = {"keys": {"type": "files", "url": tmp_path / "keys.log", "parse": parse}}
+    total = {"type": "running_total", "input": by("words", "word"), "parallelism": 50}
+    bolts = {"words": {"type": "words", "input": "keys"}, "total": total}
+    job.write({**bolts, "lake": job.sink("total", parallelism=1)}, spouts=spouts, memory="32MB")
+    job.drain()
+
+    job.assert_exact()
+    assert job.offsets(OffsetSpec.latest()) < job.sent.total() / 10
+
+
 def test_sigterm_commits_what_is_open_and_the_next_start_goes_on(job):
     job.write(commit_every="1h", memory="32MB", total={"parallelism": 2})
     job.send(30_000)

@@ -24,7 +24,7 @@ class PackTask final : public BlockBolt {
   PackTask(TaskCore& core, std::size_t hop)
       : core_(core),
         hop_(hop),
-        usual_size_(std::clamp<std::size_t>(core.info().memory / 2, 2 << 10, 256 << 10)),
+        usual_size_(std::clamp<std::size_t>(core.info().memory / 2, 8 << 10, 256 << 10)),
         largest_(core.stage().plan.exchange->shuffle().largest_message()) {}
 
   void execute(const Block& input) override {
@@ -46,11 +46,11 @@ class PackTask final : public BlockBolt {
     const std::size_t start = message_.size();
     message_.room(sizeof(PartHeader));
     message_.resize(start + sizeof(PartHeader));
-    RowPacker rows(true);
+    rows_.begin_series();
     std::size_t before = 0;
     do {
       before = message_.size();
-      rows.put(input[row++], message_);
+      rows_.put(input[row++], message_);
       ++tuples_;
     } while (row < input.size() && message_.size() < usual_size_);
 
@@ -84,6 +84,7 @@ class PackTask final : public BlockBolt {
   const std::size_t hop_;
   const std::size_t usual_size_;
   const std::size_t largest_;
+  RowPacker rows_{true};
   Buffer message_;
   std::int64_t tuples_ = 0;  // In it.
 };

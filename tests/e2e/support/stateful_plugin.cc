@@ -1,4 +1,4 @@
-// A bolt with saved state, for the tests of shuffles.
+// A bolt with saved state, and one that fans out, for the tests of shuffles.
 #include <outfall/components.h>
 #include <outfall/plugin.h>
 
@@ -35,7 +35,18 @@ class RunningTotal : public BasicBolt, public Stateful {
   std::map<std::string, std::int64_t> totals_;
 };
 
+class Words : public BasicBolt {
+ public:
+  void declare(Outputs& outputs) const override { outputs.fields({"word"}); }
+
+  void execute(const Tuple& tuple, Emitter& out) override {
+    std::istringstream words(tuple[0].to_string());
+    for (std::string word; words >> word;) out.emit(word);
+  }
+};
+
 static void add_parts(Registry& registry) {
+  registry.bolts.push_back(component_type<Words>("words"));
   registry.bolts.push_back(component_type<RunningTotal>("running_total"));
 }
 
