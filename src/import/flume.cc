@@ -254,6 +254,25 @@ class AgentTranslation {
   std::map<std::string, std::vector<Flow>> flows_;  // By channel.
 };
 
+// What led only to a sink that is left out.
+void drop_unread_parts(Draft& draft) {
+  std::set<std::string> read;
+  const auto is_unread = [&](const Part& part) { return !read.contains(part.name); };
+  // A bolt comes after its inputs.
+  for (auto bolt = draft.bolts.rbegin(); bolt != draft.bolts.rend(); ++bolt) {
+    if ((*bolt)["type"].is("files")) read.insert(bolt->name);
+    if (is_unread(*bolt)) continue;
+    for (const std::string& input : (*bolt)["input"].texts()) read.insert(input);
+  }
+  for (const Part& spout : draft.spouts) {
+    if (is_unread(spout))
+      draft.check(spout.origin,
+                  fmt::format("The source '{}' is left out, as none of its events reach HDFS", spout.name));
+  }
+  std::erase_if(draft.spouts, is_unread);
+  std::erase_if(draft.bolts, is_unread);
+}
+
 // Agents are mostly called a1, and a ledger is found by its name. Each machine's files need one of their own.
 std::string topology_name(const Request& request, const std::string& agent, const Draft& draft) {
   const std::string file = request.file.substr(request.file.rfind('/') + 1);
@@ -288,9 +307,8 @@ void translate_flume(const Request& request, std::string_view text, const Regist
   if (!unused.empty())
     draft.check({}, "These lines belong to nothing that the agent lists, so Flume ignored them: " +
                         join(unused, ", "));
-  const bool lands =
-      std::ranges::any_of(draft.bolts, [](const Part& bolt) { return bolt["type"].is("files"); });
-  if (draft.errors.empty() && !lands)
+  if (draft.errors.empty()) drop_unread_parts(draft);
+  if (draft.errors.empty() && draft.bolts.empty())
     draft.refuse(keys.origin(),
                  "no events of this agent reach an HDFS sink, so there is nothing to translate");
   draft.top.add("name", topology_name(request, name, draft), "Names the ledger: keep it");

@@ -148,6 +148,15 @@ TEST(Flume, MultiplexesWithFilters) {
             R"({field: 'topic', matches: '^(\Q007\E|\Qx\E)$'})");
 }
 
+TEST(Flume, LeavesASourceAloneWhoseEventsAreOnlyLogged) {
+  const Setting topology = topology_of(agent(
+      "a.sources=r s\na.sources.s.type=spooldir\na.sources.s.spoolDir=/in\na.sources.s.channels=d\n"
+      "a.sources.s.interceptors=i\na.sources.s.interceptors.i.type=regex_filter\n"
+      "a.channels=c d\na.channels.d.type=memory\na.sinks=k l\na.sinks.l.type=logger\na.sinks.l.channel=d"));
+  EXPECT_EQ(topology["spouts"].items.size(), 1);
+  EXPECT_EQ(topology["bolts"].items.size(), 1);
+}
+
 TEST(Flume, ReadsAKafkaChannelThatNoSourceFills) {
   const std::string channel =
       "a.sources=\na.channels.c.type=org.apache.flume.channel.kafka.KafkaChannel\n"

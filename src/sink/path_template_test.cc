@@ -29,5 +29,20 @@ TEST(PartitionEnd, FollowsAChangeOfClocks) {
   EXPECT_EQ(end_of("%F/%H%M", "America/New_York", "2026-11-01T05:10:00Z"), "2026-11-01T06:11:00Z");
 }
 
+TEST(PathTemplate, RoundsWithinTheLocalMinuteHourOrDay) {
+  const auto text_at = [](int seconds, const std::string& zone_name, std::string_view time) {
+    cctz::time_zone zone;
+    EXPECT_TRUE(cctz::load_time_zone(zone_name, &zone));
+    PathTemplate path({}, "%-d/%-H%M%S%z%%-d", zone);
+    path.round = std::chrono::seconds(seconds);
+    return path.texts_at(parse_time(time).value()).front();
+  };
+  EXPECT_EQ(text_at(7, "UTC", "2026-03-01T09:01:13.999Z"), "1/90107+0000%-d");
+  EXPECT_EQ(text_at(25 * 60, "Asia/Kathmandu", "2026-03-01T18:14:59Z"), "1/235000+0545%-d");
+  // 02:00 is skipped on this day, and 01:00 comes twice on the next.
+  EXPECT_EQ(text_at(2 * 3600, "America/New_York", "2026-03-08T07:30:00Z"), "8/30000-0400%-d");
+  EXPECT_EQ(text_at(3600, "America/New_York", "2026-11-01T06:30:00Z"), "1/10000-0500%-d");
+}
+
 }  // namespace
 }  // namespace outfall
