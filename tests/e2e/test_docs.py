@@ -1,4 +1,4 @@
-"""The manual's examples are run, or checked where they cannot be. docs/development.md says how."""
+"""The manual's examples are run, or checked where they cannot be."""
 
 import ast
 import json
@@ -85,7 +85,7 @@ def whole_topology(fragment):
 
 
 def foreign_yaml(document):
-    """Another tool's, such as Storm's Flux. `outfall import` is given those."""
+    """Another tool's, such as Storm's Flux, which is only parsed."""
     return isinstance(document.get("spouts"), list) or not document.keys().isdisjoint(
         {"groups", "scrape_configs", "rule_files", "apiVersion"}
     )

@@ -48,7 +48,7 @@ def _examples_of(page: Path) -> Iterator[Example]:
     for block in _BLOCK.finditer(text):
         body = textwrap.dedent(block["fenced"] or block["indented"])
         language = block["language"]
-        if not language or language == "console":
+        if language in (None, "", "console", "text"):
             language = "sh" if _COMMAND.match(body) else "text"
         yield Example(page, text.count("\n", 0, block.start()) + 1, language, body)
 

@@ -36,13 +36,26 @@ RECORD = {
 }
 LINE = json.dumps(RECORD).encode()
 TABLE = b"id,city\n7,Oslo\n"
+FLUME_AGENT = """
+a1.sources = r1
+a1.channels = c1
+a1.sinks = k1
+a1.sources.r1.type = spooldir
+a1.sources.r1.spoolDir = ./logs
+a1.sources.r1.channels = c1
+a1.channels.c1.type = memory
+a1.sinks.k1.type = hdfs
+a1.sinks.k1.channel = c1
+a1.sinks.k1.hdfs.path = hdfs://namenode/flume
+"""
 VARIABLES = {"dest": "./lake", "source": "./logs", "state": "./state"}
 
 _URL = re.compile(r"\b([a-z]+)://([^/\s'\"]*)([^\s'\",]*(?:,\w+(?![\w=]))*)")
 _HOST_AND_PORT = re.compile(r"(?<![\w.:-])(?:[a-z][\w.-]*|\d+(?:\.\d+){3}):\d{2,5}\b")
 # A login that the shared servers lack, code that is not there, or a path out of the scratch folder.
 _CANNOT_RUN = re.compile(
-    r"kerberos|security\.protocol|registry|plugins|(?:^|[\s\"'=:])(?:/|~/|///|\.\./)\w"
+    r"import \S+\.yaml|kerberos|security\.protocol|registry|plugins"
+    r"|(?:^|[\s\"'=:])(?:/|~/|///|\.\./)\w"
 )
 
 
@@ -51,7 +64,6 @@ class Stage:
         self._fixture = request.getfixturevalue
         self._outfall: Outfall = self._fixture("outfall")
         self._directory: Path = self._fixture("tmp_path")
-        self._example = example
         self._landed: set[str] = set()
         self._outfall.env = {
             "HOME": str(self._directory),
@@ -63,7 +75,9 @@ class Stage:
         self._write("order.avsc", b'"bytes"')
         for script in re.findall(r"\./([\w-]+\.sh)", example.text):
             self._write(script, b"#!/bin/sh\n").chmod(0o755)
-        self._write_from_page("split.py", "python")
+        for program in examples("python"):
+            if program.page == example.page:
+                self._write("split.py", program.text.encode())
 
     def can_run(self, text: str) -> bool:
         """Whether each server that it names has a stand-in. No other is ever contacted."""
@@ -104,7 +118,7 @@ class Stage:
         sets = [word for before, word in pairwise(words) if before == "--set"]
         is_there = (self._directory / operand).exists()
         if verb == "import":
-            self._write_from_page(operand, "yaml" if operand.endswith(".yaml") else "properties")
+            self._write(operand, _URL.sub(self._stand_in, FLUME_AGENT).encode())
         elif operand.endswith(".yaml") and not is_there:
             named = {each["name"]: each for each in topologies().values()}
             document = named.get(Path(operand).stem, named["access-logs"])
@@ -194,13 +208,6 @@ class Stage:
     def _with_table(folder: Any) -> Any:
         folder.put("a.csv", TABLE)
         return folder
-
-    def _write_from_page(self, name: str, language: str) -> None:
-        """The page's last block of that language before this example."""
-        here = self._example
-        before = [x for x in examples(language) if x.page == here.page and x.line < here.line]
-        if before:
-            self._write(name, before[-1].text.encode())
 
     def _write(self, name: str, content: bytes) -> Path:
         path = self._directory / name
