@@ -94,7 +94,9 @@ void Ledger::catch_up() {
 }
 
 void Ledger::follow() {
-  if (!appended_.exchange(false) || !crowded_) catch_up();
+  if (appended_.exchange(false) && crowded_) return;
+  // Its holder reads to the end anyway, and a heartbeat must not wait behind a contended commit.
+  if (const std::unique_lock lock(store_mutex_, std::try_to_lock); lock) read_to_end(nullptr, crowded_);
 }
 
 std::optional<std::uint64_t> Ledger::read_to_end(const Entry* wanted, bool digests_first) {
@@ -112,7 +114,8 @@ std::optional<std::uint64_t> Ledger::read_to_end(const Entry* wanted, bool diges
     }
   };
   for (std::uint64_t singly = 0;; ++singly) {
-    if (singly == (digests_first ? 0 : digest_interval)) {
+    // Again and again, or a slow reader might never catch up with the writers.
+    if (singly % digest_interval == 0 && (singly > 0 || digests_first)) {
       const std::vector<Bundle> digests = list_bundles(store, layout_.recent());
       crowded_ = !digests.empty();
       read_bundles(store, digests, state_.number + 1, UINT64_MAX, take);
