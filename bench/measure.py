@@ -30,7 +30,7 @@ class Cost:
 def whole_process(command: Sequence[str], servers: Mapping[str, int]) -> Cost:
     """The cost from start to exit. `servers` are process ids by name."""
     before = _Moment(servers)
-    with _running(command) as process:
+    with running(command) as process:
         cpu_seconds, peak_bytes = _reap(process)
         after = _Moment(servers)
     return Cost(after.time - before.time, cpu_seconds, peak_bytes, after.cpu_since(before))
@@ -42,7 +42,7 @@ def last_stretch(command: Sequence[str], servers: Mapping[str, int]) -> Cost:
     Peak memory covers its whole life.
     """
     marks = {}
-    with _running(command) as process:
+    with running(command) as process:
         assert process.stdout
         for line in process.stdout:
             marks[line.strip()] = _Moment({**servers, "own": process.pid})
@@ -50,6 +50,16 @@ def last_stretch(command: Sequence[str], servers: Mapping[str, int]) -> Cost:
     before, after = marks[b"started"], marks[b"finished"]
     cpu_seconds = after.cpu_since(before)
     return Cost(after.time - before.time, cpu_seconds.pop("own"), peak_bytes, cpu_seconds)
+
+
+@contextlib.contextmanager
+def stretch(servers: Mapping[str, int]) -> Iterator[list[Cost]]:
+    """On leaving, the list gets the time that has passed, and what the servers used in it."""
+    costs: list[Cost] = []
+    before = _Moment(servers)
+    yield costs
+    after = _Moment(servers)
+    costs.append(Cost(after.time - before.time, 0, 0, after.cpu_since(before)))
 
 
 class _Moment:
@@ -74,12 +84,15 @@ def _reap(process: subprocess.Popen[bytes]) -> tuple[float, int]:
 
 
 @contextlib.contextmanager
-def _running(command: Sequence[str]) -> Iterator[subprocess.Popen[bytes]]:
+def running(command: Sequence[str], stdin: int | None = None) -> Iterator[subprocess.Popen[bytes]]:
+    """Kills it on leaving, unless it has been waited for. RunError unless it ended well."""
     # Another cluster's settings must not reach the system under test.
     environment = {k: v for k, v in os.environ.items() if k != "HADOOP_CONF_DIR"}
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment) as process,
+        subprocess.Popen(
+            command, stdin=stdin, stdout=subprocess.PIPE, stderr=log, env=environment
+        ) as process,
     ):
         limit = threading.Timer(LIMIT_SECONDS, process.kill)
         limit.start()

@@ -36,6 +36,11 @@ class Metric:
     higher_is_better: bool = False
 
 
+def figure(label: str) -> Metric:
+    """One of a job's own."""
+    return Metric(label, lambda run: run.output.figures[label])
+
+
 def _server_cpu(prefix: str) -> Callable[[Run], float]:
     def per_gigabyte(run: Run) -> float:
         seconds = sum(s for n, s in run.cost.server_cpu_seconds.items() if n.startswith(prefix))

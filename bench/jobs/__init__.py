@@ -1,6 +1,7 @@
 """One module a job, each with its SCENARIOS and TARGETS."""
 
 from . import (
+    cluster,
     inserts,
     land_file,
     land_json,
@@ -8,6 +9,7 @@ from . import (
     land_local,
     land_tables,
     light_load,
+    long_ledger,
     mysql_changes,
     subscribers,
     watched,
@@ -26,6 +28,8 @@ _JOBS = (
     subscribers,
     inserts,
     mysql_changes,
+    cluster,
+    long_ledger,
 )
 
 SCENARIOS = tuple(scenario for job in _JOBS for scenario in job.SCENARIOS)

@@ -6,20 +6,16 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ..measure import Cost, RunError, whole_process
-from ..model import OUTFALL, PEAK, SECONDS, Entrant, Metric, Scenario, Target
+from ..model import OUTFALL, PEAK, SECONDS, Entrant, Metric, Scenario, Target, figure
 from ..testbed import Output, Testbed
 
 WATCHED_SECONDS = 5  # As long as a batch, so that a commit falls within them.
 
 
-def _delay(label: str) -> Metric:
-    return Metric(label, lambda run: run.output.figures[label])
-
-
 CORE = Metric("% of a core", lambda run: 100 * run.cost.cpu_seconds / run.cost.seconds)
-MEDIAN = _delay("ms at p50")
-TAIL = _delay("ms at p99")
-TAIL_FROM_DUE = _delay("ms at p99, from when due")
+MEDIAN = figure("ms at p50")
+TAIL = figure("ms at p99")
+TAIL_FROM_DUE = figure("ms at p99, from when due")
 
 
 @dataclass(frozen=True, kw_only=True)

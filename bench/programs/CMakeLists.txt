@@ -9,7 +9,7 @@ function(bench_program name)
 endfunction()
 
 # Topologies in code, built as a user's would be: on the public API alone.
-foreach(program light_load pass_on word_count)
+foreach(program ledger_writer light_load pass_on word_count)
   bench_program(${program} Outfall::outfall)
 endforeach()
 

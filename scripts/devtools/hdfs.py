@@ -107,6 +107,11 @@ class Hdfs(Server):
         self._put("/logs", op="MKDIRS")
         self._put("/logs", op="SETOWNER", owner="flume")
 
+    def calls(self) -> int:
+        """How many the NameNode has served. It works the figure out at most every 10 s."""
+        activity = self._bean(f"RpcActivityForPort{self.port}", self.http_port)
+        return int(activity["RpcProcessingTimeNumOps"])
+
     def _format(self) -> None:
         run_step(self.command(NAMENODE, "-format", "-force"))
 
