@@ -15,8 +15,8 @@ deb() {
 tarball() {
   local libraries
   mapfile -t libraries < <(libraries_in 3)
-  # The sysroot decides the oldest glibc that the tarball runs on.
-  need_conda conda sysroot_linux-64=2.28 gxx_linux-64=14 patchelf "${libraries[@]}"
+  # The sysroot decides the oldest glibc that the tarball runs on. Debian 12's pkg-config takes minutes over Abseil.
+  need_conda conda sysroot_linux-64=2.28 gxx_linux-64=14 patchelf pkg-config "${libraries[@]}"
   need_conda conda-lzo lzo
   need_system_python
   BUILD_DIRECTORY=build/tarball scripts/build.sh outfall_printed --toolchain packaging/tarball/toolchain.cmake
