@@ -9,6 +9,11 @@
 namespace outfall {
 namespace {
 
+// Before glibc 2.30 a wait is converted to the system's clock, where the latest time would overflow.
+Clock::time_point waitable(Clock::time_point time) {
+  return std::min(time, Clock::time_point(Clock::duration::max() / 2));
+}
+
 void keep_latest(std::map<std::string, std::int64_t>& times, std::map<std::string, std::int64_t> more) {
   times.merge(more);
   for (const auto& [key, time_ms] : more) times[key] = std::max(times[key], time_ms);
@@ -93,7 +98,7 @@ void Coordinator::run_timers() {
   while (!failed_) {
     const Clock::time_point next = timers_.empty() ? never : timers_.begin()->first;
     if (Clock::now() < next) {
-      for_timers_.wait_until(lock, next);
+      for_timers_.wait_until(lock, waitable(next));
       continue;
     }
     const auto timer = timers_.extract(timers_.begin());
@@ -130,7 +135,7 @@ Boundary Coordinator::call_next_boundary() {
   std::unique_lock lock(mutex_);
   const auto ending = [&] { return stopping_ || reading_spouts_ == 0; };
   while (!error_ && !ending() && Clock::now() < std::min(scheduled_, requested_)) {
-    for_committer_.wait_until(lock, std::min(scheduled_, requested_));
+    for_committer_.wait_until(lock, waitable(std::min(scheduled_, requested_)));
   }
   if (error_) std::rethrow_exception(error_);
 
@@ -148,7 +153,8 @@ Boundary Coordinator::call_next_boundary() {
 std::optional<BatchReport> Coordinator::gather(std::size_t tasks, std::optional<Duration> time_limit) {
   std::unique_lock lock(mutex_);
   const Clock::time_point deadline = time_limit ? Clock::now() + *time_limit : never;
-  if (!for_committer_.wait_until(lock, deadline, [&] { return error_ || reports_ == tasks; })) return {};
+  if (!for_committer_.wait_until(lock, waitable(deadline), [&] { return error_ || reports_ == tasks; }))
+    return {};
   if (error_) std::rethrow_exception(error_);
   reports_ = 0;
   return std::exchange(gathered_, BatchReport());
