@@ -7,7 +7,7 @@ source scripts/install.sh
 deb() {
   need_packages debhelper
   scripts/build.sh outfall_printed
-  scripts/build.sh outfall
+  scripts/build.sh liboutfall.so # To Ninja, `outfall` is the program.
   rm -f build/dist/*.deb
   packaging/deb.sh build build/dist
 }

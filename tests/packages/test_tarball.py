@@ -88,7 +88,9 @@ def test_no_library_looks_where_it_was_built(tree):
 def test_librdkafka_allocates_through_mimalloc(tree, outfall):
     outfall.binary = tree / "bin/outfall"
     bindings = outfall.run("--version", env={"LD_DEBUG": "bindings", "LD_BIND_NOW": "1"}).stderr
-    assert re.search(r"librdkafka\S+ \[0] to \S+/bin/outfall \[0]: normal symbol `malloc'", bindings)
+    assert re.search(
+        r"librdkafka\S+ \[0] to \S+/bin/outfall \[0]: normal symbol `malloc'", bindings
+    )
 
 
 def test_each_licence_is_stated_and_none_is_the_plain_gpl(tree):

@@ -22,7 +22,7 @@ def output_of(*command: object) -> str:
 
 def table_topology(topic: Topic, lake: Lake) -> str:
     """Fills the topic, and returns a topology that lands it."""
-    topic.fill(json_lines(RECORDS), timestamp=1_800_000_000_000)  # 08:00 in UTC.
+    topic.fill(json_lines(RECORDS), timestamp=1_700_000_000_000)  # 22:13 in UTC.
     sink = {"type": "files", "input": "in", "url": lake.url, "user": "flume", "format": "parquet"}
     sink |= {"partition": "hour", "time_zone": "Asia/Shanghai"}
     spout = topic.spout(parse="json")
@@ -31,7 +31,7 @@ def table_topology(topic: Topic, lake: Lake) -> str:
 
 def assert_table_landed(lake: Lake) -> None:
     assert by_pyarrow(lake) == RECORDS
-    assert {name.rpartition("/")[0] for name in lake.files()} == {"dt=2027-01-15/ht=16"}
+    assert {name.rpartition("/")[0] for name in lake.files()} == {"dt=2023-11-15/ht=06"}
 
 
 def assert_lands_a_table(outfall: Outfall, topic: Topic, lake: Lake, directory: Path) -> None:
