@@ -259,10 +259,11 @@ void drop_unread_parts(Draft& draft) {
   std::set<std::string> read;
   const auto is_unread = [&](const Part& part) { return !read.contains(part.name); };
   // A bolt comes after its inputs.
-  for (auto bolt = draft.bolts.rbegin(); bolt != draft.bolts.rend(); ++bolt) {
-    if ((*bolt)["type"].is("files")) read.insert(bolt->name);
-    if (is_unread(*bolt)) continue;
-    for (const std::string& input : (*bolt)["input"].texts()) read.insert(input);
+  for (std::size_t at = draft.bolts.size(); at-- > 0;) {
+    const Part& bolt = draft.bolts[at];
+    if (bolt["type"].is("files")) read.insert(bolt.name);
+    if (is_unread(bolt)) continue;
+    for (const std::string& input : bolt["input"].texts()) read.insert(input);
   }
   for (const Part& spout : draft.spouts) {
     if (is_unread(spout))

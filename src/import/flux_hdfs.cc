@@ -149,6 +149,7 @@ class HdfsBolt {
           principal, "kerberos",
           {text_at(principal, "principal", principal.value), text_at(keytab, "keytab", keytab.value)}));
     std::vector<std::string> names;
+    names.reserve(hadoop.items.size());
     for (const Setting& entry : hadoop.items) names.push_back(entry.key);
     if (!names.empty())
       draft_.check(hadoop, "Outfall reads Hadoop's settings from HADOOP_CONF_DIR. Put these there: " +
