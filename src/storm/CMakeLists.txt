@@ -16,6 +16,7 @@ add_custom_command(
 add_library(nimbus_messages STATIC ${generated_sources})
 target_include_directories(nimbus_messages SYSTEM PUBLIC ${generated} ${thrift_INCLUDE_DIRS})
 target_link_libraries(nimbus_messages PUBLIC ${THRIFT_LIBRARY})
+target_link_options(nimbus_messages INTERFACE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hide_thrift.map)
 set_target_properties(nimbus_messages PROPERTIES UNITY_BUILD ON)
 target_compile_options(nimbus_messages PRIVATE -O0)
 
