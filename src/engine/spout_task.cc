@@ -69,9 +69,6 @@ void SpoutTask::read() {
     } else if (done || last) {
       const Activity::Scope scope(Doing::idle);
       coordinator.wait_for_news(news, std::chrono::hours(1));
-    } else if (coordinator.winding_down() && core_->node().source != core_->stage().plan.exchange) {
-      done = true;
-      coordinator.spout_done();
     } else if (!queued.has_room()) {
       send(false);
       const Activity::Scope scope(Doing::held_up);
@@ -90,6 +87,8 @@ void SpoutTask::read() {
 }
 
 Spout::Next SpoutTask::read_block() {
+  if (core_->stage().coordinator.winding_down() && core_->node().source != core_->stage().plan.exchange)
+    return Spout::Next::done;
   const Spout::Next next = spout_->next();
   const Clock::time_point now = Clock::now();
   // A spout that is slow to return, or has nothing more, must not keep tuples waiting for others.

@@ -24,6 +24,7 @@ void mark_feeders(const Exchange& exchange, std::deque<Plan::Node>& nodes) {
   std::map<const Plan::Node*, std::size_t> known;
   std::set<const Plan::Node*> feeders;
   for (std::size_t hop = 0; hop < exchange.hops.size(); ++hop) known[exchange.hops[hop].bolt] = hop + 1;
+  // NOLINTNEXTLINE(modernize-loop-convert): older Clangs cannot compile libstdc++'s std::views::reverse.
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const bool packs = std::ranges::count(exchange.hops, &*node, &Exchange::Hop::packer) > 0;
     if (!packs && !feeders.contains(&*node)) continue;
