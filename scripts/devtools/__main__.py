@@ -39,7 +39,9 @@ def main() -> None:
             shared.down(server)
     else:
         with ThreadPoolExecutor() as pool:
-            list(pool.map(shared.up, servers))
+            list(pool.map(shared.up, (one for one in servers if one is not shared.STORM)))
+        if shared.STORM in servers:
+            shared.up_storm()
         for server in servers:
             for variable, value in server.environment.items():
                 print(f"export {variable}={shlex.quote(value)}")

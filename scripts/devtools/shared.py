@@ -48,6 +48,13 @@ def up(server: Server) -> None:
     server.start()
 
 
+def up_storm() -> None:
+    """Its workers resolve ${env:NAME}, so they get the variables of the servers that are up."""
+    for server in filter(is_running, USUAL.values()):
+        STORM.variables |= server.environment
+    up(STORM)
+
+
 def down(server: Server) -> None:
     server.stop()
     shutil.rmtree(server.directory, ignore_errors=True)

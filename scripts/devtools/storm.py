@@ -25,6 +25,7 @@ class Storm(Server):
     """`settings` override storm.yaml, and `variables` reach the workers.
 
     Given a `zookeeper`, it starts none of its own. With no `slots`, it has no Supervisor.
+    Given a `leader`, its Nimbus is that one's stand-by.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class Storm(Server):
         port: int | None = None,
         slots: int = 4,
         zookeeper: Daemon | None = None,
+        leader: "Storm | None" = None,
         settings: Mapping[str, object] | None = None,
         variables: Mapping[str, str] | None = None,
         jvm_options: Sequence[str] = (),
@@ -43,7 +45,8 @@ class Storm(Server):
         self.address = f"localhost:{self.port}"
         self._slots = slots
         self._settings = settings or {}
-        self._variables = variables or {}
+        self._leader = leader
+        self.variables = dict(variables or {})
         self._jvm_options = jvm_options
         self._library = directory / "loopback_only.so"
         self._conf = directory / "conf" / "storm.yaml"
@@ -75,6 +78,8 @@ class Storm(Server):
             self._configure()
         self.zookeeper.start()
         self.nimbus.start()
+        if not self._leader:
+            self.nimbus.wait_until(lambda: b"Accepting leadership" in self.nimbus.log.read_bytes())
         if self._slots:
             self.supervisor.start()
 
@@ -104,7 +109,7 @@ class Storm(Server):
 
     def _command(self, *main: str) -> list[str]:
         jars = class_path(MODULE)
-        variables = {"LD_PRELOAD": self._library, "STORM_EXT_CLASSPATH": jars, **self._variables}
+        variables = {"LD_PRELOAD": self._library, "STORM_EXT_CLASSPATH": jars, **self.variables}
         return [
             *("env", "-C", str(self.directory), *(f"{k}={v}" for k, v in variables.items())),
             *("java", *LEAN_JVM, *self._jvm_options, "-Dzookeeper.admin.enableServer=false"),
@@ -119,11 +124,12 @@ class Storm(Server):
         run_step(["gcc", "-shared", "-fPIC", "-o", self._library, source])
         settings = {
             "storm.local.dir": str(self.directory / "local"),
-            "storm.local.hostname": "localhost",
+            # Storm knows one Nimbus for each host name.
+            "storm.local.hostname": "127.0.0.1" if self._leader else "localhost",
             "storm.log4j2.conf.dir": str(MODULE / "src/main/resources"),
             "storm.zookeeper.servers": ["127.0.0.1"],
             "storm.zookeeper.port": self.zookeeper.port,
-            "storm.zookeeper.root": f"/storm-{self.port}",
+            "storm.zookeeper.root": f"/storm-{(self._leader or self).port}",
             "nimbus.thrift.port": self.port,
             "nimbus.thrift.threads": 16,
             "supervisor.thrift.port": self.supervisor.port,

@@ -88,7 +88,7 @@ std::vector<Command> listed(std::vector<Command> commands) {
 }
 
 std::string usage(const Command& command) {
-  return fmt::format("outfall {} {} [options]", command.name, join(command.operands, " "));
+  return fmt::format("outfall {} [options]", trim(command.name + " " + join(command.operands, " ")));
 }
 
 std::vector<FlagGroup> distinct_flags(const Command& command) {

@@ -153,7 +153,8 @@ std::set<std::string> files_to_ship(Setting document, const std::string& topolog
 void point_at_copies(Setting& document, const std::string& root) {
   for (const Mention& mention : find_mentions(document, "")) {
     std::string& path = mention.setting->value;
-    if (path.starts_with('/') && is_there(mention, root + normal_path(path))) path = root + normal_path(path);
+    const std::string copy = root + normal_path(path);
+    if (path.starts_with('/') && is_there(mention, copy)) path = copy;
   }
 }
 

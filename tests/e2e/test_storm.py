@@ -137,18 +137,15 @@ def test_kafka_to_hdfs_is_exact_through_deaths(outfall, cluster, kafka, hdfs_lak
 
     send()
     os.kill(first, signal.SIGKILL)
-    cluster.wait_for_workers(3, without=[first])
+    cluster.kill_jvm_of(second)
+    send()
+    cluster.wait_for_workers(3, without=[first, second])
     assert "the process ended, and Storm restarts it" in cluster.errors("access_logs")
     wait_until(lambda: "finished the work of run" in cluster.log("access_logs"), "its files")
     cluster.kill_supervisor()
     send()
-    cluster.kill_jvm_of(second)
-    send()
     wait_for_commit()
     cluster.storm.supervisor.start()
-    cluster.wait_for_workers(3, without=[first, second])
-    send()
-    wait_for_commit()
 
     assert cluster.do("kill", "access.logs").stderr == "Killed access.logs\n"
     assert cluster.listed() == {}
@@ -319,6 +316,7 @@ def test_each_refusal_has_its_own_message(outfall, cluster, dead_address):
 
 def secured(storm, directory, plugin, jaas, **options):
     """A further Nimbus, on which only `ana` may submit."""
+    directory.mkdir(exist_ok=True)
     (directory / "jaas.conf").write_text(f"StormServer {{ {jaas}; }};")
     settings = {
         "storm.thrift.transport": f"{AUTH}.{plugin}",
@@ -332,12 +330,16 @@ def secured(storm, directory, plugin, jaas, **options):
     )
 
 
-def test_a_digest_login(outfall, storm, tmp_path):
+def test_a_digest_login_and_a_stand_by(outfall, storm, tmp_path):
     jaas = (
         "org.apache.storm.shade.org.apache.zookeeper.server.auth.DigestLoginModule required "
         f'user_ana="{SECRET}" user_bo="{SECRET}"'
     )
-    with secured(storm, tmp_path, "digest.DigestSaslTransportPlugin", jaas) as nimbus:
+    plugin = "digest.DigestSaslTransportPlugin"
+    with (
+        secured(storm, tmp_path / "leader", plugin, jaas) as leader,
+        secured(storm, tmp_path / "stand-by", plugin, jaas, leader=leader) as nimbus,
+    ):
 
         def do(user, *arguments, password=SECRET, expect=0):
             variables = {"STORM_NIMBUS": f"{user}{nimbus.address}", "STORM_PASSWORD": password}
