@@ -39,7 +39,7 @@ LOADED_LATER = {
     "krb5/tls": ["krb5/plugins/tls/k5tls.so"],
 }
 
-# Paths under conda's prefix are written into the libraries, and become these. The first that fits counts.
+# What becomes of the paths under conda's prefix in the libraries. The first that fits counts.
 PLACES = {
     # OpenSSL tries both: Red Hat has the file, and the others have the folder.
     "/ssl/cert.pem": "/etc/pki/tls/cert.pem",
@@ -48,7 +48,7 @@ PLACES = {
     "/lib/mariadb/plugin": "$ORIGIN/mariadb",
     "/lib/krb5/plugins/": "/nonexistent/",
     "/lib/krb5/plugins": "$ORIGIN/krb5",
-    # The host's own settings of OpenSSL and GSSAPI name modules that are made for its own libraries.
+    # Not /etc: the host's settings of OpenSSL and GSSAPI name modules made for its libraries.
     "": "/nonexistent",
 }
 
@@ -159,7 +159,7 @@ class Tarball:
         for file in elf_files(self.tree):
             output_of(*self.tools.glob("*-conda-*-strip"), "--strip-unneeded", file)
             up = "/.." * len(file.parent.relative_to(self.tree).parts)
-            # An RPATH, since a RUNPATH gives way to the LD_LIBRARY_PATH that Hadoop hosts often have.
+            # A RUNPATH would give way to the LD_LIBRARY_PATH that Hadoop hosts often have.
             rpath = f"$ORIGIN{up}/{PRIVATE}"
             output_of(self.tools / "patchelf", "--force-rpath", "--set-rpath", rpath, file)
             versions = output_of("readelf", "--version-info", "--wide", file)

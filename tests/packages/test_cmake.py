@@ -1,4 +1,4 @@
-"""Builds of the last commit from its git URL, with no ./dev. They are not optimised, to save time."""
+"""Builds of the last commit from its git URL, with no ./dev; unoptimised, to save time."""
 
 import os
 import subprocess
