@@ -10,7 +10,7 @@ import pytest
 from devtools.paths import BUILD
 from support.installed import ROOT, assert_lands_a_table, output_of
 
-pytestmark = pytest.mark.xdist_group("deb")
+pytestmark = [pytest.mark.xdist_group("deb"), pytest.mark.timeout(900)]
 
 
 @pytest.fixture(scope="module")
