@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/lanes.h"
 #include "base/text.h"
 #include "outfall/error.h"
 #include "outfall/tuple.h"
@@ -19,21 +20,13 @@ void append_number(Number number, Buffer& out) {
   out.resize(out.size() + (std::to_chars(at, at + longest, number).ptr - at));
 }
 
-void append_quoted(std::string_view text, Buffer& out) {
-  const auto needs_escape = [](char c) {
-    return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\';
-  };
-  // With no early exit, the compiler checks many bytes at a time.
-  unsigned char bits = 0;
-  unsigned char escapes = 0;
-  for (const char c : text) {
-    bits |= static_cast<unsigned char>(c);
-    escapes |= static_cast<unsigned char>(needs_escape(c));
-  }
-  if (bits >= 0x80 && !is_utf8(text)) throw Failure("a field is not UTF-8 text, which JSON requires");
+[[gnu::noinline]] void append_with_care(std::string_view text, Buffer& out) {
+  const auto needs_escape = [](auto c) { return ((c >= 0) & (c < ' ')) | (c == '"') | (c == '\\'); };
+  if (!is_utf8(text)) throw Failure("a field is not UTF-8 text, which JSON requires");
   out.push_back('"');
-  while (escapes != 0) {
-    const std::size_t plain = std::ranges::find_if(text, needs_escape) - text.begin();
+  for (const bool escapes = any_byte(text, needs_escape); escapes;) {
+    const std::size_t plain =
+        std::ranges::find_if(text, [&](signed char c) { return needs_escape(c) != 0; }) - text.begin();
     if (plain == text.size()) break;
     out.append(text.substr(0, plain));
     constexpr std::string_view named = "\"\\\n\r\t";
@@ -44,6 +37,14 @@ void append_quoted(std::string_view text, Buffer& out) {
   }
   out.append(text);
   out.push_back('"');
+}
+
+void append_quoted(std::string_view text, Buffer& out) {
+  char* const at = out.room(text.size() + 2);
+  if (copy_finds(text, at + 1, [](Lanes c) { return (c < ' ') | (c == '"') | (c == '\\'); }))
+    return append_with_care(text, out);
+  at[0] = at[text.size() + 1] = '"';
+  out.resize(out.size() + text.size() + 2);
 }
 
 }  // namespace

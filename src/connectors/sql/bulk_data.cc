@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "base/lanes.h"
+
 namespace outfall::sql {
 namespace {
 
@@ -19,6 +21,8 @@ void append_hex(std::string_view bytes, Buffer& out) {
 void append_escaped(std::string_view text, Buffer& out) {
   constexpr std::string_view special = "\\\n\r\t";
   char* const start = out.room(2 * text.size());
+  if (!copy_finds(text, start, [](Lanes c) { return ((c >= '\t') & (c <= '\r')) | (c == '\\'); }))
+    return out.resize(out.size() + text.size());
   char* at = start;
   for (char c : text) {
     if (static_cast<unsigned char>(c) <= '\r' || c == '\\') [[unlikely]] {

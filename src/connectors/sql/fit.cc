@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/lanes.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "connectors/sql/digits.h"
@@ -18,9 +19,7 @@ constexpr auto npos = std::string_view::npos;
 constexpr std::string_view decimal_digits = "0123456789";
 
 bool is_text(std::string_view bytes) {
-  unsigned char bits = 0;
-  for (const char c : bytes) bits |= static_cast<unsigned char>(c);
-  return bits < 0x80 || is_utf8(bytes);
+  return !any_byte(bytes, [](Lanes c) { return c < 0; }) || is_utf8(bytes);
 }
 
 bool has_leading_zero(std::string_view number) {
