@@ -38,11 +38,11 @@ inline constexpr std::size_t places_at_once = 64;
   return places;
 }
 
-[[nodiscard]] inline std::size_t count_of(char byte, std::string_view text) {
-  std::size_t count = 0;
+[[nodiscard]] inline bool has_odd_count(char byte, std::string_view text) {
+  std::uint64_t places = 0;
   for (std::size_t at = text.find(byte); at < text.size(); at += places_at_once)
-    count += std::popcount(places_of(byte, text, at));
-  return count;
+    places ^= places_of(byte, text, at);
+  return __builtin_parityll(places) != 0;
 }
 
 }  // namespace outfall::parse

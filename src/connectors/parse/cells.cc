@@ -28,19 +28,21 @@ bool take_off_quotes(std::span<std::string_view> cells, std::size_t quotes) {
 
 Cells CellSplitter::split(std::string_view row, Block* arena, std::size_t enough) {
   if (delimiter_.size() == 1) {
-    const std::size_t quotes = quotes_ ? count_of('"', row) : 0;
+    const bool has_quote = quotes_ && row.find('"') != none;
     // What follows the last wanted cell could still be malformed.
-    const auto cells = split_at_each(row, quotes > 0 ? SIZE_MAX : enough);
-    if (!cells.empty() && (quotes == 0 || take_off_quotes(cells, quotes))) return cells;
+    const auto cells = split_at_each(row, has_quote ? SIZE_MAX : enough, has_quote);
+    if (!cells.empty()) return cells;
   }
   return split_with_care(row, arena);
 }
 
-// Empty for a row that has a line break, or too many cells.
-std::span<std::string_view> CellSplitter::split_at_each(std::string_view row, std::size_t enough) {
+// Empty for a row that has a line break, too many cells, or a quote that is not at the edge of its cell.
+std::span<std::string_view> CellSplitter::split_at_each(std::string_view row, std::size_t enough,
+                                                        bool has_quote) {
   const char delimiter = delimiter_[0];
   std::size_t count = 0;
   std::size_t start = 0;
+  std::size_t quotes = 0;
   for (std::size_t at = 0; at < row.size(); at += places_at_once) {
     if (places_of('\n', row, at) != 0) return {};
     if (count >= enough) continue;
@@ -49,7 +51,11 @@ std::span<std::string_view> CellSplitter::split_at_each(std::string_view row, st
       places_.resize(count + 2 * places_at_once);
     }
     std::string_view* const cells = places_.data();
-    for (std::uint64_t ends = places_of(delimiter, row, at); ends != 0; ends &= ends - 1) {
+    // Each quote turns all that follows it inside out.
+    std::uint64_t quoted = -(quotes % 2);
+    for (std::uint64_t left = has_quote ? places_of('"', row, at) : 0; left != 0; left &= left - 1, ++quotes)
+      quoted ^= left | -left;
+    for (std::uint64_t ends = places_of(delimiter, row, at) & ~quoted; ends != 0; ends &= ends - 1) {
       const std::size_t end = at + std::countr_zero(ends);
       cells[count++] = {row.data() + start, end - start};
       start = end + 1;
@@ -57,7 +63,8 @@ std::span<std::string_view> CellSplitter::split_at_each(std::string_view row, st
   }
   if (row.empty() || count >= most_fields) return {};
   if (count < enough) places_[count++] = {row.data() + start, row.size() - start};
-  return {places_.data(), count};
+  const std::span cells(places_.data(), count);
+  return quotes == 0 || take_off_quotes(cells, quotes) ? cells : cells.first(0);
 }
 
 Cells CellSplitter::split_with_care(std::string_view row, Block* arena) {
@@ -131,10 +138,10 @@ bool CellSplitter::ends_inside_cell(std::string_view text) {
 // once.
 std::size_t CellSplitter::row_end(std::string_view text, std::size_t line_end, bool more_to_come) {
   const std::string_view first = text.substr(0, line_end);
-  if (!quotes_ || count_of('"', first) % 2 == 0) return line_end;
+  if (!quotes_ || !has_odd_count('"', first)) return line_end;
   for (std::size_t end = line_end; (end = text.find('"', end)) < longest_row;) {
     const std::size_t start = std::exchange(end, std::min(text.find(text[line_end], end), text.size()));
-    if (count_of('"', text.substr(start, end - start)) % 2 == 0) continue;
+    if (!has_odd_count('"', text.substr(start, end - start))) continue;
     return end <= longest_row && try_split(bare_line(text.substr(0, end))) ? end : line_end;
   }
   return more_to_come && text.size() <= longest_row && ends_inside_cell(text) ? none : line_end;

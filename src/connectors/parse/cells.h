@@ -33,7 +33,7 @@ class CellSplitter {
   [[nodiscard]] std::string other_separator(std::string_view text) const;
 
  private:
-  std::span<std::string_view> split_at_each(std::string_view row, std::size_t enough);
+  std::span<std::string_view> split_at_each(std::string_view row, std::size_t enough, bool has_quote);
   Cells split_with_care(std::string_view row, Block* arena);
   std::string_view take_plain(std::string_view& rest) const;
   std::string_view take_quoted(std::string_view& rest, Block* arena);

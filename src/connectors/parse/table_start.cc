@@ -105,7 +105,7 @@ class Trial {
     for (bool after_blank = false; !lines.empty() && rows_.size() < rows_looked_at;) {
       const std::size_t end = splitter.row_end(lines, lines.find(lines.back()), !rows_.empty());
       if (end == std::string::npos) return;  // The lines end inside a cell.
-      line += static_cast<std::int64_t>(count_of(lines.back(), lines.substr(0, end + 1)));
+      line += std::ranges::count(lines.substr(0, end + 1), lines.back());
       const std::string_view text = bare_line(lines.substr(0, end));
       lines.remove_prefix(end + 1);
       if (is_blank(text, delimiter_)) {
@@ -215,7 +215,7 @@ RowsOfFile rows_of_tables(const ParseOptions& options) {
     // Most files have no row of several lines, and so no need to be looked at here.
     return [&options, head, splitter = std::shared_ptr<CellSplitter>()](
                std::string_view text, std::size_t line_end, bool more_to_come) mutable {
-      if (count_of('"', text.substr(0, line_end)) % 2 == 0) return line_end;
+      if (!has_odd_count('"', text.substr(0, line_end))) return line_end;
       if (!splitter)
         splitter = std::make_shared<CellSplitter>(read_table_start(*head, options).delimiter, true);
       return splitter->row_end(text, line_end, more_to_come);
