@@ -158,6 +158,30 @@ def test_nothing_lands_of_a_broken_archive(outfall, drops, local_lake):
     assert {path.name for path in drops.iterdir()} == set(broken)
 
 
+# With the shorter time, a batch ends before the reading has come to the damage.
+@pytest.mark.parametrize("every", ["1ms", "5m"])
+@pytest.mark.parametrize("damage", ["checksum.gz", "end.gz", "last-member.zip"])
+def test_nothing_lands_of_a_large_file_that_was_read_on_trust(
+    outfall, ftp_folder, local_lake, damage, every
+):
+    before, lost, after = (log_lines(20_000, tag) for tag in ("before", "lost", "after"))
+    packed = gzip.compress(as_lines(lost), 1)
+    broken = {
+        "checksum.gz": flipped(packed, -6),
+        "end.gz": packed[:-4],
+        "last-member.zip": zip_of({"whole.gz": packed, "cut.gz": packed[:100]}),
+    }
+    ftp_folder.put("a.gz", gzip.compress(as_lines(before), 1))
+    ftp_folder.put(damage, broken[damage])
+    ftp_folder.put("z.gz", gzip.compress(as_lines(after), 1))
+
+    run = outfall.run("land", ftp_folder, local_lake, "--rotate", f"every={every}", expect=1)
+
+    assert run.stderr.count("the batch is dropped") == 1
+    assert run.stderr.count(f"{damage} has not landed") == 1
+    assert lines_in(local_lake.url) == sorted(before + after)
+
+
 def test_an_archive_that_expands_without_end_is_refused(outfall, drops, local_lake):
     frame = zstd(b"x\n" * (8 << 20))
     (drops / "flat.zst").write_bytes(frame * 1000)

@@ -59,10 +59,14 @@ Content::Content(const Options& options, const ListedFile& file, std::uint64_t o
 
 Content::~Content() = default;
 
-std::size_t Content::test() {
+std::size_t Content::test(bool may_trust) {
+  // The text of a smaller one is cheaply kept, and its damage should not cost a batch.
+  constexpr std::uint64_t worth_trust = 256 << 10;
   const std::size_t room = options_.content.memory;
   if (!opened_) {
     if (const std::size_t got = stored_.fetch(piece_size, room)) return got;
+    on_trust_ = tested_ = may_trust && stored_.in_memory() && stored_.size() >= worth_trust;
+    if (on_trust_) return 0;
     // Text is seldom less than three times its packed size, and a recording that is dropped is wasted.
     if (stored_.size() < room / 4) replay_ = std::make_unique<Replay>();
     ended_ = true;
@@ -80,6 +84,14 @@ std::size_t Content::test() {
   const std::size_t got = ahead_.size();
   ahead_.resize(0);
   return got;
+}
+
+void Content::end_trust() {
+  Buffer text;
+  for (const auto members = unpack(options_, stored_, file_.info.name, 0); members->next();) {
+    while (members->read(text.room(piece_size), piece_size) > 0) continue;
+  }
+  on_trust_ = false;
 }
 
 void Content::finish_test() {
@@ -109,7 +121,11 @@ void Content::read_on(Buffer& into, std::size_t count) {
     into.resize(into.size() + got);
     count -= got;
     ended_ = got == 0;
+    unpacked_ += got;
   }
+  // Beyond any ordinary text. It may be about to pass `max_expansion`, which a test finds out much sooner.
+  constexpr std::uint64_t most_trusted_expansion = 40;
+  if (on_trust_ && unpacked_ > most_trusted_expansion * stored_.offset()) end_trust();
 }
 
 std::string_view Content::peek(std::size_t count) {

@@ -20,8 +20,14 @@ class Content {
 
   // Before all else: one step of a pass over all of it, since damage may show only at its very end. What
   // fits in memory is kept, and then is not fetched or unpacked again. Says how many bytes it went over.
-  std::size_t test();
+  // With `may_trust`, a large file that is in memory is taken on trust instead: reading it is its test.
+  std::size_t test(bool may_trust);
   [[nodiscard]] bool tested() const { return tested_; }
+  [[nodiscard]] bool on_trust() const { return on_trust_; }
+  // Tests such a file after all, at one go, and leaves the reading where it is.
+  void end_trust();
+  // Whether nothing that is left to do can wait for the store.
+  [[nodiscard]] bool in_memory() const { return stored_.in_memory(); }
 
   [[nodiscard]] bool is_archive() const { return packing_ == Packing::archive; }
   // An archive starts before its first member. Call it once `ended`; false if none is left.
@@ -53,6 +59,8 @@ class Content {
   bool opened_ = false;
   bool ended_;
   bool tested_ = false;
+  bool on_trust_ = false;
+  std::uint64_t unpacked_ = 0;
   std::unique_ptr<Replay> replay_;  // Being recorded.
   Buffer ahead_;
   std::size_t ahead_at_ = 0;

@@ -5,7 +5,7 @@
 
 namespace outfall::files {
 
-void Errand::start(std::function<void()> work, Sequel sequel) {
+void Errand::start(std::function<void()> work, Sequel sequel, bool may_wait) {
   const auto task = std::make_shared<std::packaged_task<std::optional<Error>()>>(
       [work = std::move(work), stop = stop_.get_token()]() -> std::optional<Error> {
         const Interruptible interruptible(stop);
@@ -18,7 +18,7 @@ void Errand::start(std::function<void()> work, Sequel sequel) {
       });
   outcome_ = task->get_future();
   sequel_ = std::move(sequel);
-  remote_ ? thread_.post([task] { (*task)(); }) : (*task)();
+  remote_&& may_wait ? thread_.post([task] { (*task)(); }) : (*task)();
 }
 
 bool Errand::finish(Duration patience) {

@@ -21,7 +21,8 @@ class Errand {
   ~Errand() { cancel(); }
 
   [[nodiscard]] bool pending() const { return sequel_ != nullptr; }
-  void start(std::function<void()> work, Sequel sequel);
+  // Work that cannot wait for the store is done before this returns.
+  void start(std::function<void()> work, Sequel sequel, bool may_wait = true);
   // Once the work has ended, calls the sequel with its Error, if any. False if `patience` ran out first.
   bool finish(Duration patience);
   // The work is not running on return, and the sequel is never called.

@@ -44,11 +44,12 @@ std::int64_t lines_of_unended(const LineStyle& style, std::string_view record) {
 
 }  // namespace
 
-FileReading::FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal)
+FileReading::FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal, bool may_trust)
     : options_(options),
       file_(std::move(file)),
       split_(std::move(split)),
       goal_(goal),
+      may_trust_(may_trust),
       mark_(Bookmark::of(split_->position()).value_or(Bookmark{})),
       content_(std::in_place, options_, file_) {
   const FileInfo& info = file_.info;
@@ -80,7 +81,7 @@ std::size_t FileReading::load() try { return step(); } catch (const Error& error
 std::size_t FileReading::step() {
   switch (phase_) {
     case Phase::testing: {
-      const std::size_t size = content_->test();
+      const std::size_t size = content_->test(may_trust_ && mark_.offset == 0);
       if (content_->tested()) phase_ = Phase::opening;
       return size;
     }

@@ -13,13 +13,19 @@ namespace outfall::files {
 class FileReading {
  public:
   // At the end the bookmark reaches `goal`, or `done` if the goal is `waiting` and no half line is left.
-  FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal);
+  FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal, bool may_trust);
   FileReading(const FileReading&) = delete;
 
   // Reads about one piece and says how many bytes. Its Errors are the file's or the store's.
   std::size_t load();
   // Emits the lines that `load` got, if any, and advances the split.
   void emit(SpoutContext& context);
+
+  // What has been emitted may yet turn out to be from a damaged file. See `Content::test`.
+  [[nodiscard]] bool on_trust() const { return content_->on_trust() && !finished(); }
+  void end_trust() { content_->end_trust(); }
+  // Whether `load` may wait for the store.
+  [[nodiscard]] bool fetches() const { return !content_->in_memory(); }
 
   [[nodiscard]] bool finished() const { return phase_ == Phase::finished; }
   [[nodiscard]] const ListedFile& file() const { return file_; }
@@ -53,6 +59,7 @@ class FileReading {
   ListedFile file_;
   SplitPtr split_;
   Stage goal_;
+  bool may_trust_;
   Bookmark mark_;
   Phase phase_ = Phase::opening;
   bool tail_suffices_ = false;

@@ -65,6 +65,10 @@ class FilesSpout final : public Spout {
     return next;
   }
 
+  void vouch() override {
+    if (visit_) visit_->vouch();
+  }
+
   void committed(const Positions& positions) override {
     backlog_->committed(positions);
     for (const auto& [split, position] : positions) remover_.committed(split, position);

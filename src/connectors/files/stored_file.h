@@ -20,6 +20,7 @@ class StoredFile {
   std::size_t read_at(std::uint64_t offset, char* into, std::size_t size);
 
   [[nodiscard]] std::uint64_t size() const { return in_memory_ ? kept_.size() : file_.info.size; }
+  [[nodiscard]] bool in_memory() const { return in_memory_; }
   [[nodiscard]] std::size_t memory() const { return kept_.capacity(); }
   // Where the last `read_at` ended.
   [[nodiscard]] std::uint64_t offset() const { return offset_; }

@@ -40,6 +40,7 @@ class TaskLink {
   const Options& options;
   const int index;
   const bool polls;
+  bool trusts = true;  // Until a file that it took on trust has cost a batch.
 
  private:
   bool unsettled_ = false;

@@ -11,7 +11,22 @@ namespace outfall::files {
 void Visit::step(Errand& errand) {
   if (!reading_) return begin(errand);
   errand.start([this] { loaded_ = reading_->load(); },
-               [this](const std::optional<Error>& fault) { fault ? after_fault(*fault) : after_load(); });
+               [this](const std::optional<Error>& fault) { fault ? after_fault(*fault) : after_load(); },
+               reading_->fetches());
+}
+
+// A file on trust is in memory, so no errand of its is pending.
+void Visit::vouch() try {
+  if (std::exchange(on_trust_, false)) reading_->end_trust();
+} catch (const Error& fault) {
+  take_back(fault);
+}
+
+// The next attempt tests each file before its first line is sent, and so comes upon the fault in time.
+void Visit::take_back(const Error& fault) {
+  task_.trusts = false;
+  fail(Error::Kind::superseded, "the batch is dropped, as it holds lines of {}: {}", job_.file.url,
+       fault.what());
 }
 
 void Visit::begin(Errand& errand) {
@@ -36,7 +51,8 @@ void Visit::use_file() {
   // With no id to tell them apart, a changed file whose name was spent is the next one of that name.
   const auto mark = options_.is_remote() ? Bookmark::of(split_->position()) : std::nullopt;
   if (mark && mark->stage == Stage::spent) task_.advance(split_, {});
-  reading_.emplace(options_, job_.file, split_, job_.goal);
+  const bool is_whole = !may_be_written(options_, job_.file) && !may_be_uploading(options_, job_.file);
+  reading_.emplace(options_, job_.file, split_, job_.goal, task_.trusts && is_whole);
 }
 
 void Visit::review() {
@@ -59,7 +75,10 @@ void Visit::review() {
 void Visit::after_load() {
   const Digest before = digest_of(split_->position());
   reading_->emit(task_.context);
-  if (digest_of(split_->position()) != before) task_.note_advance(*split_);
+  if (digest_of(split_->position()) != before) {
+    task_.note_advance(*split_);
+    on_trust_ = reading_->on_trust();
+  }
   count_bytes(reading_->finished() ? job_.file.info.size : reading_->progress());
   if (!reading_->finished()) return;
   const Stage stage = reading_->stage();
@@ -71,6 +90,7 @@ void Visit::after_load() {
 }
 
 void Visit::after_fault(const Error& fault) {
+  if (on_trust_) take_back(fault);
   const ListedFile& file = job_.file;
   Backlog& backlog = task_.backlog;
   if (fault.kind() == Error::Kind::unavailable) {

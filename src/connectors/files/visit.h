@@ -17,8 +17,13 @@ class Visit {
   // The step may go on in the errand, which must end or be cancelled before the next, or before destruction.
   void step(Errand& errand);
   // Leaves the rest of the file to another worker. No step may be going on.
-  void give_up() { end(Rescan::later); }
+  void give_up() {
+    vouch();
+    end(Rescan::later);
+  }
   [[nodiscard]] const std::string& split() const { return job_.file.url; }
+  // As `Spout::vouch`.
+  void vouch();
   [[nodiscard]] bool ended() const { return ended_; }
   // What ended it, if the store could not be reached.
   [[nodiscard]] const std::optional<Error>& outage() const { return outage_; }
@@ -32,6 +37,7 @@ class Visit {
   void review();
   void after_load();
   void after_fault(const Error& fault);
+  [[noreturn]] void take_back(const Error& fault);
   void remove_once_committed();
   void count_bytes(std::uint64_t of_file);
   void end(Rescan rescan);
@@ -45,6 +51,7 @@ class Visit {
   std::optional<FileReading> reading_;
   std::size_t loaded_ = 0;
   std::uint64_t bytes_counted_ = 0;
+  bool on_trust_ = false;  // The reading's, which only its errand may touch while that is pending.
   bool ended_ = false;
   std::optional<Error> outage_;
 };
