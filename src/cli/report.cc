@@ -47,7 +47,7 @@ std::map<std::string, SpoutReport> Report::shares() const {
   for (const Worker& worker : status.workers) by_run[worker.run];
   for (const auto& [source, spout] : spouts) {
     for (const auto& [name, split] : spout.splits) {
-      if (!split.holder.empty()) by_run[split.holder].splits[source + '\n' + name] = split;
+      if (!split.holder.empty()) by_run[split.holder].splits[Passage::split_key(source, name)] = split;
     }
   }
   return by_run;
