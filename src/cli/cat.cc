@@ -19,8 +19,11 @@ class Printer {
   Printer(const Registry& registry, bool headings) : registry_(registry), headings_(headings) {
     buffer_.reserve(512 << 10);
     for (const CodecType& type : registry.codecs) {
-      const auto& codec = codecs_[&type] = type.make({});
-      if (!codec->index_suffix().empty()) index_endings_.push_back(type.extension + codec->index_suffix());
+      // One whose plug-in is missing fails only its own files.
+      unless(Error::Kind::usage, [&] {
+        const std::string suffix = codec(type).index_suffix();
+        if (!suffix.empty()) index_endings_.push_back(type.extension + suffix);
+      });
     }
   }
 
@@ -36,6 +39,12 @@ class Printer {
   }
 
  private:
+  const Codec& codec(const CodecType& type) {
+    std::shared_ptr<const Codec>& made = codecs_[&type];
+    if (!made) made = type.make({});
+    return *made;
+  }
+
   void print_directory(const Location& directory, const std::string& id) {
     // A symbolic link may lead back up.
     if (!ancestors_.insert(id).second) return;
@@ -67,7 +76,7 @@ class Printer {
     }
     // Only now, since Flume gives a SequenceFile the extension of its codec.
     if (const CodecType* type = registry_.codec_of_file(file.path))
-      return codecs_.at(type)->decompress(stored.open(0));
+      return codec(*type).decompress(stored.open(0));
     buffer_.append(start);
     return reader;
   }

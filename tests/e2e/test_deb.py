@@ -48,6 +48,7 @@ def test_lzo_comes_only_with_its_own_package(debs, usr, outfall, tmp_path):
     (tmp_path / "a.log").write_text("one\n")
     land = ["land", "a.log", "lake", "--codec", "lzop"]
     assert "outfall-lzo" in outfall.run(*land, expect=2).error
+    assert outfall.run("cat", "a.log").stdout == b"one\n"
     output_of("dpkg-deb", "--extract", debs["outfall-lzo"], usr.parent)
     outfall.run(*land)
     assert output_of("lzop", "-dc", *(tmp_path / "lake").glob("*.lzo")) == "one\n"
