@@ -7,6 +7,8 @@
 #include <cwctype>
 #include <set>
 
+#include "base/fail.h"
+
 namespace outfall::schema {
 namespace {
 
@@ -18,6 +20,7 @@ bool is_continuation(char c) { return (c & 0xC0) == 0x80; }
 // For comparing names as Hive and Spark do, who fold the case of every alphabet.
 std::u32string folded(std::string_view name) {
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (unicode == nullptr) fail(Error::Kind::failed, "the locale C.UTF-8 is missing; install glibc-common");
   std::u32string letters;
   for (const char c : name) {
     const auto byte = static_cast<unsigned char>(c);

@@ -40,6 +40,7 @@ def etc(tree, outfall, tmp_path):
     [glibc] = (BUILD / "conda").glob("*/sysroot/lib64")
     host = ["bwrap", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
     host += ["--ro-bind", glibc, "/lib64", "--symlink", "lib64", "/lib", "--ro-bind", etc, "/etc"]
+    host += ["--ro-bind", glibc.parent / "usr/lib/locale", "/usr/lib/locale"]
     host += ["--ro-bind", "/usr/share/zoneinfo", "/usr/share/zoneinfo"]
     host += ["--ro-bind", tree, "/opt/our tools", "--tmpfs", "/tmp", "--bind", tmp_path, tmp_path]
     host += ["--symlink", "/opt/our tools/bin/outfall", "/usr/local/bin/outfall"]
