@@ -1,6 +1,6 @@
-// Part of the tarball's program only. It tells the bundled libraries the two places that cannot be written
-// into them, as bundle.py writes the others.
+// Part of the tarball's program only. It tells the bundled libraries what bundle.py cannot write into them.
 #include <curl/curl.h>
+#include <openssl/provider.h>
 #include <openssl/x509.h>
 #include <sasl/sasl.h>
 #include <unistd.h>
@@ -33,4 +33,12 @@ extern "C" CURL* __wrap_curl_easy_init() {
   curl_easy_setopt(curl, CURLOPT_CAPATH,
                    variable_or(X509_get_default_cert_dir_env(), X509_get_default_cert_dir()));
   return curl;
+}
+
+extern "C" int __real_sasl_client_init(const sasl_callback_t* callbacks);
+
+// DIGEST-MD5, which DataNodes use, crashes at the level `privacy` unless OpenSSL has RC4.
+extern "C" int __wrap_sasl_client_init(const sasl_callback_t* callbacks) {
+  if (OSSL_PROVIDER_try_load(nullptr, "legacy", /*retain_fallbacks=*/1) == nullptr) return SASL_FAIL;
+  return __real_sasl_client_init(callbacks);
 }
