@@ -192,7 +192,8 @@ using Factory = std::function<std::unique_ptr<T>()>;
 // adds it to the registry's `spouts` or `bolts`.
 template <class T, class... Arguments>
 [[nodiscard]] auto component_type(const std::string& name, Arguments... arguments) {
-  using Made = std::conditional_t<std::is_base_of_v<RichSpout, T>, Source, Operator>;
+  using Made =
+      std::conditional_t<std::is_base_of_v<RichSpout, T> || std::is_base_of_v<Source, T>, Source, Operator>;
   return ComponentType<Made>{.name = name,
                              .make = [=](const Setting&, const Registry&) -> std::shared_ptr<Made> {
                                if constexpr (std::is_base_of_v<Component, T>) {

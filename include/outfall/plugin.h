@@ -7,7 +7,7 @@
 namespace outfall {
 
 // Raised whenever a public header changes in a way that a compiled plug-in would notice.
-inline constexpr int plugin_api_version = 3;
+inline constexpr int plugin_api_version = 4;
 
 // What a plug-in, which is a shared library, exports under the name `outfall_plugin`.
 struct Plugin {
