@@ -12,10 +12,8 @@
 namespace outfall {
 namespace {
 
-using Kind = Setting::Kind;
-
 bool is_word(const Setting& setting, std::string_view word) {
-  return setting.kind == Kind::text && lower_case(setting.value) == word;
+  return setting.kind == Setting::Kind::text && lower_case(setting.value) == word;
 }
 
 template <class Type>
@@ -28,25 +26,25 @@ Setting word(const char* name) { return Setting::of_text("type", name); }
 
 // A map that names no type is of the built-in one.
 Setting or_limits(Setting setting) {
-  if (setting.kind == Kind::map && !setting["type"]) setting.items.push_back(word("limits"));
+  if (setting.kind == Setting::Kind::map && !setting["type"]) setting.items.push_back(word("limits"));
   return setting;
 }
 
 Setting spell_out_rotate(const Setting& rotate) {
   if (rotate) return or_limits(rotate);
-  return or_limits(
-      {.kind = Kind::map, .items = {Setting::of_text("size", "128MB"), Setting::of_text("every", "5m")}});
+  return or_limits({.kind = Setting::Kind::map,
+                    .items = {Setting::of_text("size", "128MB"), Setting::of_text("every", "5m")}});
 }
 
 std::optional<SinkOptions::Sync> choose_sync(const Setting& sink, const Registry& registry) {
   Setting sync = or_limits(sink["sync"]);
   if (is_word(sync, "off") || is_word(sync, "false")) return {};
   if (is_word(sync, "on") || is_word(sync, "true")) sync = word("limits");
-  if (sync.kind == Kind::text && !is_name_in(registry.syncs, sync)) {
+  if (sync.kind == Setting::Kind::text && !is_name_in(registry.syncs, sync)) {
     sync.refuse("expected `on`, `off`, or some of records, every and mode, as in records=1000,every=1s");
   }
   const bool to_disk =
-      sync.kind == Kind::map && sync["mode"] && sync["mode"].choice({"hflush", "hsync"}) == 1;
+      sync.kind == Setting::Kind::map && sync["mode"] && sync["mode"].choice({"hflush", "hsync"}) == 1;
   return SinkOptions::Sync{{registry.syncs, sync, sink, {{"mode"}}}, to_disk};
 }
 
@@ -60,7 +58,7 @@ std::optional<Chosen<Partitioner>> choose_partitioner(const Setting& sink, const
 
 Setting spell_out_file_name(const Setting& name, const Registry& registry) {
   if (!name) return word("unique");
-  return name.kind == Kind::map || is_name_in(registry.file_names, name)
+  return name.kind == Setting::Kind::map || is_name_in(registry.file_names, name)
              ? name
              : with_type("template", "name", name);
 }
@@ -175,7 +173,7 @@ void SinkOptions::choose_codec(const Setting& given, Setting level, const Settin
     codec = Chosen(registry.codecs_with_options, given, options).share();
     return;
   }
-  if (given.kind == Kind::map && apply_options(given, {{"type"}, {"level"}})["level"]) {
+  if (given.kind == Setting::Kind::map && apply_options(given, {{"type"}, {"level"}})["level"]) {
     if (level) level.refuse("is given twice");
     level = given["level"];
   }
