@@ -66,7 +66,7 @@ class Island(contextlib.ExitStack):
         ours, theirs = socket.socketpair()
         with ours, theirs:
             command = [*self._shore, sys.executable, "-c", LISTEN, str(port)]
-            subprocess.run(command, stdin=theirs, check=True, timeout=PATIENCE_SECONDS)
+            subprocess.run(command, stdin=theirs.fileno(), check=True, timeout=PATIENCE_SECONDS)
             return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
 
 
