@@ -173,8 +173,9 @@ def test_a_terminal_gets_a_progress_line_that_the_summary_replaces(outfall, logs
 
 def test_the_documented_topology_runs(outfall, topic, hdfs_lake, tmp_path):
     text = (DOCS / "topology.md").read_text().split("```yaml\n")[1].split("```")[0]
+    text = text.replace("[access]", f"[{topic.name}]")
     (tmp_path / "access-logs.yaml").write_text(text)
-    topology = ["access-logs.yaml", "--set", f"topic={topic.name}", "--set", f"dest={hdfs_lake}"]
+    topology = ["access-logs.yaml", "--set", f"dest={hdfs_lake}"]
     topic.fill(LINES)
 
     assert b"access-logs is ready" in outfall.run("check", *topology).stdout

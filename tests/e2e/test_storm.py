@@ -128,6 +128,9 @@ def test_kafka_to_hdfs_is_exact_through_deaths(outfall, cluster, kafka, hdfs_lak
     def wait_for_commit():
         wait_until(lambda: outfall.committed(state) == len(records), "a commit of all")
 
+    def has_only_live_runs():
+        return [worker["alive"] for worker in outfall.status(state)["workers"]] == [True] * 3
+
     send()
     cluster.do("submit", topology, "--workers", 3)
     wait_until(lambda: len(kafka.busy_members(group)) == 3, "three workers with partitions")
@@ -141,7 +144,7 @@ def test_kafka_to_hdfs_is_exact_through_deaths(outfall, cluster, kafka, hdfs_lak
     send()
     cluster.wait_for_workers(3, without=[first, second])
     assert "the process ended, and Storm restarts it" in cluster.errors("access_logs")
-    wait_until(lambda: "finished the work of run" in cluster.log("access_logs"), "its files")
+    wait_until(has_only_live_runs, "the end of the dead runs")
     cluster.kill_supervisor()
     send()
     wait_for_commit()
