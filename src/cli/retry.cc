@@ -78,7 +78,7 @@ RetryResult retry_topology(const Arguments& arguments, Registry& registry) {
       fail(Error::Kind::usage, "{}: is for the destination of a land; mend the topology file",
            flag_name(name));
   }
-  const Topology topology = read_topology(arguments.operands[0], arguments.texts(set_flag), registry);
+  Topology topology = read_topology(arguments.operands[0], arguments.texts(set_flag), registry);
   const Location state = open_store(topology.state, state_login(topology));
   require_ledger(state, topology);
   return retry_letters(

@@ -13,13 +13,11 @@
 namespace outfall::parse {
 namespace {
 
-using Kind = Setting::Kind;
-
 // Inside a flag, a list is written a,b and a map a:1,b:2.
 Setting unfold(const Setting& given) {
-  if (given.kind != Kind::text) return given;
+  if (given.kind != Setting::Kind::text) return given;
   const bool is_map = given.value.find(':') != std::string::npos;
-  Setting unfolded{.kind = is_map ? Kind::map : Kind::list, .where = given.where};
+  Setting unfolded{.kind = is_map ? Setting::Kind::map : Setting::Kind::list, .where = given.where};
   for (const std::string& piece : split(given.value, ',')) {
     const std::size_t colon = piece.rfind(':');
     if (is_map && colon == std::string::npos) given.refuse("expected name:value,name:value");
@@ -45,7 +43,7 @@ std::vector<Column> read_columns(const Setting& given) {
   std::vector<Column> columns;
   columns.reserve(given.items.size());
   for (const Setting& item : given.items) {
-    columns.push_back(given.kind == Kind::map
+    columns.push_back(given.kind == Setting::Kind::map
                           ? Column{item.key, static_cast<std::size_t>(item.integer(0, most_fields - 1))}
                           : Column{item.text(), columns.size()});
   }
@@ -155,7 +153,7 @@ ParseOptions::ParseOptions(const Setting& options, const Registry& /*known*/)
   } else {
     const Setting given = unfold(options["columns"]);
     columns = read_columns(given);
-    by_index = given.kind == Kind::map;
+    by_index = given.kind == Setting::Kind::map;
   }
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &Column::name);
