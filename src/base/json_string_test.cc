@@ -1,5 +1,7 @@
 #include "base/json_string.h"
 
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
 #include <simdjson.h>
 
 #include "base/text.h"

@@ -147,7 +147,7 @@ std::optional<std::uint64_t> Ledger::append(const Entry& entry, std::string_view
   const std::lock_guard lock(store_mutex_);
   if (crowded_) read_to_end(nullptr, true);
   const auto is_valid = [&] {
-    return !(clashed_ && entry.kind == Entry::Kind::commit) && state_.find_conflict(entry) == nullptr;
+    return (!clashed_ || entry.kind != Entry::Kind::commit) && state_.find_conflict(entry) == nullptr;
   };
   for (int losses = 0, fruitless = 0; is_valid();) {
     const std::uint64_t number = state_.number + 1;

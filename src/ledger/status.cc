@@ -16,8 +16,9 @@ Holdings read_holdings(Store& store, const std::string& directory) {
     for (const FileInfo& file : store.list(directory)) {
       if (file.name.starts_with(holdings_prefix)) latest = file.name;
     }
-    if (latest.empty() ||
-        unless(Error::Kind::not_found, [&] { holdings = load<Holdings>(store, directory + '/' + latest); }))
+    if (latest.empty() || unless(Error::Kind::not_found, [&] {
+          holdings = load<Holdings>(store, fmt::format("{}/{}", directory, latest));
+        }))
       break;
   }
   return holdings;
