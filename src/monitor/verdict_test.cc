@@ -1,5 +1,7 @@
 #include "monitor/verdict.h"
 
+#include <gmock/gmock.h>
+
 #include "monitor/health.h"
 
 namespace outfall::monitor {
