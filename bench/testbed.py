@@ -56,6 +56,7 @@ class ClusterSpec:
     on_disk: bool = False
     datanodes: int = 1  # Each holds a replica.
     protection: str | None = None  # Under Kerberos: authentication or privacy.
+    block_size: str = "128m"
 
 
 @dataclass(frozen=True)
@@ -170,6 +171,7 @@ class Testbed(contextlib.ExitStack):
             settings = {
                 # Every system's blocks are durable by the time that its clock stops.
                 "dfs.datanode.synconclose": "true",
+                "dfs.blocksize": spec.block_size,
                 "dfs.namenode.redundancy.interval.seconds": "1",
                 "io.file.buffer.size": str(128 << 10),
             }

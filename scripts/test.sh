@@ -7,7 +7,7 @@ need_test_libraries
 need_packages bzip2 curl debhelper iproute2 lz4 lzop man-db strace zsh zstd
 need_browser
 need_promtool
-need_servers hdfs-secure storm
+need_servers hdfs-secure
 need_python test
 scripts/build.sh all -DOUTFALL_TESTS=ON
 servers=$(./dev up)

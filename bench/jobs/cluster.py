@@ -21,7 +21,7 @@ from confluent_kafka.cimpl import NewTopic
 
 from ..measure import LIMIT_SECONDS, Cost, RunError, running, stretch, whole_process
 from ..model import CPU, OUTFALL, SECONDS, SERVERS_CPU, Entrant, Metric, Scenario, Target, figure
-from ..testbed import USER, Output, Testbed, TopicSpec
+from ..testbed import USER, ClusterSpec, Output, Testbed, TopicSpec
 from .land_kafka import IN_MEMORY, LOGS, Landing
 
 JOIN = figure("s of pause at a join")
@@ -30,6 +30,9 @@ RATE = figure("commits/s")
 MEDIAN = figure("ms a commit, p50")
 TAIL = figure("ms a commit, p99")
 CALLS = figure("NameNode calls a commit")
+
+# A DataNode sets a whole block aside for each open file, and here one has those of all writers.
+SMALL_BLOCKS = ClusterSpec("small-blocks", block_size="4m")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +102,9 @@ class Rebalance(Scenario):
         admin, producer = AdminClient({**settings}), Producer({**settings})
         admin.create_topics([NewTopic(name, self.partitions)])[name].result(LIMIT_SECONDS)
         bed.callback(lambda: admin.delete_topics([name])[name].result(LIMIT_SECONDS))
+        # The broker serves a new topic a moment after its controller has made it.
+        while name not in admin.list_topics(timeout=LIMIT_SECONDS).topics:
+            time.sleep(0.1)
         sent: list[int] = []
         over = threading.Event()
 
@@ -144,7 +150,7 @@ class Writers(Scenario):
     watched_seconds: float = 25  # Longer than the 10 s for which the NameNode keeps its figures.
 
     def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
-        hdfs = bed.hdfs(IN_MEMORY)
+        hdfs = bed.hdfs(SMALL_BLOCKS)
         with bed.destination(hdfs) as url, contextlib.ExitStack() as stack:
             writers = []
             for number in range(self.writers):

@@ -81,12 +81,7 @@ int main(int argc, char** argv) {
   }
   outfall::TopologyBuilder topology("writers");
   topology.set("commit_every", "5s");
-  topology.registry.spouts.push_back(
-      {.name = "trickle",
-       .make = [&](const outfall::Setting& /*options*/, const outfall::Registry& /*known*/) {
-         return std::make_shared<TrickleSource>(argv[3]);
-       }});
-  topology.spout("trickle", "trickle");
+  topology.spout<TrickleSource>("trickle", std::string(argv[3]));
   topology.bolt("lake", "files", {{"url", argv[1]}, {"user", argv[2]}}).shuffle("trickle");
   outfall::LocalCluster cluster(std::move(topology));
   while (std::getchar() != EOF) {

@@ -23,8 +23,6 @@ from support.records import log_lines, write_lines
 from support.topics import unique_name
 from support.waiting import wait_until
 
-pytestmark = pytest.mark.xdist_group("storm")
-
 AUTH = "org.apache.storm.security.auth"
 SECRET = "s3cret-of-the-job"
 
