@@ -19,6 +19,8 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
+from devtools.hdfs import Hdfs
+
 from ..measure import LIMIT_SECONDS, Cost, RunError, running, stretch, whole_process
 from ..model import CPU, OUTFALL, SECONDS, SERVERS_CPU, Entrant, Metric, Scenario, Target, figure
 from ..testbed import USER, ClusterSpec, Output, Testbed, TopicSpec
@@ -146,17 +148,18 @@ class Writers(Scenario):
     headline = TAIL
 
     writers: int
-    settling_seconds: float = 25
+    settling_seconds: float = 15
     watched_seconds: float = 25  # Longer than the 10 s for which the NameNode keeps its figures.
 
     def run(self, bed: Testbed, system: str, parallelism: int | None) -> tuple[Cost, Output]:
         hdfs = bed.hdfs(SMALL_BLOCKS)
+        _warm(bed, hdfs)
         with bed.destination(hdfs) as url, contextlib.ExitStack() as stack:
             writers = []
             for number in range(self.writers):
                 command = [bed.program("ledger_writer"), url, USER, f"split-{number}"]
                 writers.append(stack.enter_context(running(command, stdin=subprocess.PIPE)))
-                time.sleep(5 / self.writers)
+                time.sleep(15 / self.writers)
             time.sleep(self.settling_seconds)
             with stretch({d.name: d.pid for d in hdfs.daemons if d.pid}) as costs:
                 start, calls = time.time(), -hdfs.calls()
@@ -180,6 +183,16 @@ class Writers(Scenario):
             }
         )
         return costs[0], output
+
+
+def _warm(bed: Testbed, hdfs: Hdfs) -> None:
+    """Writes and reads small files, until the servers' JVMs have compiled what commits need."""
+    lines = bed.scratch() / "lines"
+    lines.write_text("a record\n" * 6000)
+    with bed.destination(hdfs) as url:
+        land = [bed.outfall, "land", str(lines), url, "--user", USER, "--rotate", "records=1"]
+        whole_process(land, {})
+        whole_process([bed.outfall, "verify", url, "--user", USER], {})
 
 
 _ALONE = (Entrant(OUTFALL),)

@@ -13,6 +13,7 @@ namespace outfall {
 namespace {
 
 constexpr std::size_t largest_digest = 1 << 20;
+constexpr Duration longest_rest{5000};
 
 void load_segment(const Layout& layout, SegmentLabel& label) {
   const std::string path = layout.segment(label.first, label.last);
@@ -26,13 +27,16 @@ void load_segment(const Layout& layout, SegmentLabel& label) {
   }
 }
 
+void sleep_up_to(Duration longest) {
+  std::this_thread::sleep_for(Duration(std::random_device()() % (longest.count() + 1)));
+}
+
 // Writers that keep meeting at the same number spread out.
 void back_off(int losses) {
   constexpr int free_losses = 2;
   constexpr int most_doublings = 7;
   if (losses <= free_losses) return;
-  const unsigned longest_ms = 4U << std::min(losses - free_losses, most_doublings);
-  std::this_thread::sleep_for(Duration(std::random_device()() % longest_ms));
+  sleep_up_to(Duration(4 << std::min(losses - free_losses, most_doublings)));
 }
 
 }  // namespace
@@ -113,9 +117,15 @@ std::optional<std::uint64_t> Ledger::read_to_end(const Entry* wanted, bool diges
       if (watcher != watchers_.end() && watcher->second(range.split, range.to)) clashed_ = true;
     }
   };
+  Clock::time_point since = Clock::now();
   for (std::uint64_t singly = 0;; ++singly) {
     // Again and again, or a slow reader might never catch up with the writers.
     if (singly % digest_interval == 0 && (singly > 0 || digests_first)) {
+      // Writers that all chase the end, entry by entry, slow the store until none can reach it.
+      if (crowded_ && singly > digest_interval) {
+        sleep_up_to(std::min(longest_rest, 8 * std::chrono::floor<Duration>(Clock::now() - since)));
+        since = Clock::now();
+      }
       const std::vector<Bundle> digests = list_bundles(store, layout_.recent());
       crowded_ = !digests.empty();
       read_bundles(store, digests, state_.number + 1, UINT64_MAX, take);
