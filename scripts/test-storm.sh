@@ -7,6 +7,6 @@ need_servers hdfs-secure storm ftp
 need_python test
 scripts/build.sh outfall_program
 scripts/build.sh example_plugin
-servers=$(./dev up hdfs kafka postgres)
+servers=$(./dev up hdfs kafka postgres redis)
 eval "$servers"
 exec pytest tests/storm "$@"
