@@ -18,6 +18,7 @@ from support.folders import Folder
 from support.link import Link
 from support.local_output import lines_in
 from support.records import as_lines, log_lines
+from support.waiting import wait_until
 
 WATCH = ["--watch", "--poll", "100ms", "--rotate", "every=100ms"]
 ODD_NAMES = [
@@ -167,8 +168,9 @@ def test_links_neither_loop_nor_double(outfall, folder, out):
 
 def test_a_replacement_that_a_listing_hides_lands(outfall, ftp_folder, out):
     ftp_folder.put(".ok", b"")
-    # The first run has to read it within the minute that the listing shows.
-    time.sleep(60 - now if (now := time.time() % 60) > 45 else 0)
+    # The first run has to read it within the minute that the listing shows, and vsftpd lists a time
+    # that is still to come by its day alone.
+    wait_until(lambda: 3 < time.time() % 60 < 40, "the first part of a minute")
     minute = time.time() // 60 * 60
     for second, text in enumerate([b"old\n", b"new\n"]):
         os.utime(ftp_folder.put("data", text), (minute + second, minute + second))

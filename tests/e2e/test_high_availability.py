@@ -63,11 +63,11 @@ def holders(cluster, lake):
     return [next(node for node in cluster.datanodes if node.port == port) for port in ports]
 
 
-def use_replication(count, outfall, cluster, conf):
+def change_site(outfall, cluster, conf, name, old, new):
     conf.mkdir()
     site = (cluster.conf_dir / "hdfs-site.xml").read_text()
     (conf / "hdfs-site.xml").write_text(
-        site.replace("replication</name><value>3", f"replication</name><value>{count}")
+        site.replace(f"{name}</name><value>{old}", f"{name}</name><value>{new}")
     )
     outfall.env["HADOOP_CONF_DIR"] = str(conf)
 
@@ -110,8 +110,21 @@ def test_an_open_file_goes_on_without_a_datanode(outfall, topic, cluster, lake, 
         lost.send(signal.SIGCONT)
 
 
+def test_a_reader_does_not_wait_for_a_silent_datanode(outfall, cluster, lake, tmp_path):
+    lines = log_lines(40)
+    write_lines(tmp_path / "app.log", lines)
+    outfall.run("land", tmp_path / "app.log", lake, "--rotate", "records=1")
+    # Longer than the test may take, so that only a reader that moves on gets through.
+    change_site(outfall, cluster, tmp_path / "conf", "socket-timeout", 4000, 3_600_000)
+    cluster.datanodes[0].send(signal.SIGSTOP)
+    try:
+        assert sorted(outfall.run("cat", lake).stdout.splitlines()) == sorted(lines)
+    finally:
+        cluster.datanodes[0].send(signal.SIGCONT)
+
+
 def test_a_spare_datanode_takes_the_place_of_one_that_died(outfall, topic, cluster, lake, tmp_path):
-    use_replication(2, outfall, cluster, tmp_path / "conf")
+    change_site(outfall, cluster, tmp_path / "conf", "replication", 3, 2)
     landing = Landing(outfall, topic, lake, tmp_path / "state")
     first, second = holders(cluster, lake)
     first.stop(signal.SIGKILL)
@@ -140,7 +153,7 @@ def test_the_writer_and_a_datanode_die_together(outfall, topic, cluster, lake, t
 
 
 def test_a_stuck_recovery_holds_up_no_failed_attempt(outfall, topic, cluster, lake, tmp_path):
-    use_replication(1, outfall, cluster, tmp_path / "conf")
+    change_site(outfall, cluster, tmp_path / "conf", "replication", 3, 1)
     landing = Landing(outfall, topic, lake, tmp_path / "state")
     (only_holder,) = holders(cluster, lake)
     landing.run.kill()

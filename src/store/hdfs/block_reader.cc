@@ -23,10 +23,8 @@ std::uint32_t checksum(std::uint32_t type, std::string_view chunk) {
 }  // namespace
 
 BlockReader::BlockReader(const LocatedBlock& located, const Replica& replica, std::uint64_t offset,
-                         Client& client)
-    : socket_(client.connect(replica, located.token, client.settings().datanode_timeout)),
-      position_(offset),
-      end_(located.block.size) {
+                         Client& client, std::chrono::milliseconds timeout)
+    : socket_(client.connect(replica, located.token, timeout)), position_(offset), end_(located.block.size) {
   wire::ReadRequest request;
   request.set_offset(offset);
   request.set_length(end_ - offset);

@@ -14,7 +14,8 @@ namespace outfall::hdfs {
 // A wrong checksum is `failed`; any other error is `unavailable`.
 class BlockReader {
  public:
-  BlockReader(const LocatedBlock& located, const Replica& replica, std::uint64_t offset, Client& client);
+  BlockReader(const LocatedBlock& located, const Replica& replica, std::uint64_t offset, Client& client,
+              std::chrono::milliseconds timeout);
 
   // At least one byte. It must not be called at the end of the block.
   std::size_t read(char* into, std::size_t size);

@@ -134,7 +134,7 @@ void BlockWriter::recover(PipelineError error) {
   for (;;) {
     pipeline_.reset();
     const auto culprit = located_.replicas.begin() + static_cast<std::ptrdiff_t>(error.culprit());
-    client_.exclude(failed_.emplace_back(*culprit));
+    client_.failed_writes().add(failed_.emplace_back(*culprit));
     located_.replicas.erase(culprit);
     if (located_.replicas.empty())
       fail(Error::Kind::unavailable, "{}, and no other has the block", error.what());
@@ -171,7 +171,7 @@ void BlockWriter::resume() {
 
 // Fewer replicas for the rest of one block are better than a replay, so a failure here is passed over.
 void BlockWriter::replace_datanode() try {
-  std::vector<Replica> excluded = client_.excluded();
+  std::vector<Replica> excluded = client_.failed_writes().all();
   excluded.insert(excluded.end(), failed_.begin(), failed_.end());
   LocatedBlock wider = client_.namenode().add_replica(file_, located_, excluded);
   const auto added = std::ranges::find_if(wider.replicas, [&](const Replica& replica) {

@@ -12,7 +12,6 @@ using namespace std::chrono_literals;
 
 // Others may take a file whose lease is a minute old.
 constexpr auto lease_period = 20s;
-constexpr auto exclusion_time = 1min;
 
 }  // namespace
 
@@ -56,25 +55,6 @@ std::shared_ptr<void> Client::hold_lease() {
 void Client::keep_alive(const std::shared_ptr<BlockWriter>& pipeline) {
   const std::lock_guard lock(mutex_);
   pipelines_.push_back(pipeline);
-}
-
-void Client::exclude(const Replica& replica) {
-  const std::lock_guard lock(mutex_);
-  exclusions_.push_back({replica, std::chrono::steady_clock::now() + exclusion_time});
-}
-
-std::vector<Replica> Client::excluded() {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(exclusions_, [](const auto& each) { return each.until < std::chrono::steady_clock::now(); });
-  std::vector<Replica> replicas;
-  replicas.reserve(exclusions_.size());
-  for (const Exclusion& exclusion : exclusions_) replicas.push_back(exclusion.replica);
-  return replicas;
-}
-
-void Client::forget_exclusions() {
-  const std::lock_guard lock(mutex_);
-  exclusions_.clear();
 }
 
 // The thread is never joined, so that nobody waits for a stalled server. It ends after the client does.

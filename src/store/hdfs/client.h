@@ -10,6 +10,7 @@
 #include "base/fail.h"
 #include "store/hdfs/namenode.h"
 #include "store/hdfs/settings.h"
+#include "store/hdfs/suspects.h"
 #include "store/not_ready.h"
 
 namespace outfall::hdfs {
@@ -48,17 +49,11 @@ class Client : public std::enable_shared_from_this<Client> {
   // Has each pipeline that is not in use take in its acks, and so let go of what it keeps for sending again.
   void collect_acks();
 
-  // The NameNode takes minutes to notice a dead DataNode, so new blocks avoid for a while one that failed.
-  void exclude(const Replica& replica);
-  [[nodiscard]] std::vector<Replica> excluded();
-  void forget_exclusions();
+  // New blocks avoid the first, and readers try the second last.
+  [[nodiscard]] Suspects& failed_writes() { return failed_writes_; }
+  [[nodiscard]] Suspects& failed_reads() { return failed_reads_; }
 
  private:
-  struct Exclusion {
-    Replica replica;
-    std::chrono::steady_clock::time_point until;
-  };
-
   void repeat(std::chrono::milliseconds period, void (Client::*task)());
   void renew_lease();
   void send_heartbeats();
@@ -70,7 +65,8 @@ class Client : public std::enable_shared_from_this<Client> {
   const std::shared_ptr<void> lease_ = std::make_shared<char>();
   std::mutex mutex_;
   std::vector<std::weak_ptr<BlockWriter>> pipelines_;
-  std::vector<Exclusion> exclusions_;
+  Suspects failed_writes_;
+  Suspects failed_reads_;
 };
 
 }  // namespace outfall::hdfs

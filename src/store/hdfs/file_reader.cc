@@ -5,6 +5,10 @@
 namespace outfall::hdfs {
 namespace {
 
+// A DataNode that is starting or has stalled takes a connection and says nothing. So each replica gets only
+// this long before the others have been tried.
+constexpr std::chrono::milliseconds first_patience{3000};
+
 class HdfsReader final : public Reader {
  public:
   HdfsReader(std::shared_ptr<Client> client, std::string path, std::uint64_t offset)
@@ -29,17 +33,21 @@ class HdfsReader final : public Reader {
   }
 
  private:
-  std::size_t read_any_replica(const LocatedBlock& located, char* into, std::size_t size) {
+  std::size_t read_any_replica(LocatedBlock& located, char* into, std::size_t size) {
     const std::size_t replicas = located.replicas.size();
     if (replicas == 0)
       fail(Error::Kind::unavailable, "no live DataNode has its block at byte {}", located.offset);
+    if (!reader_ && replica_ == 0) client_->failed_reads().put_last(located.replicas);
+    const std::chrono::milliseconds timeout = client_->settings().datanode_timeout;
     // A connection that we kept waiting may have been closed, so its replica gets a fresh try.
-    const std::size_t attempts = replicas + (reader_ ? 1 : 0);
+    const std::size_t quick_attempts = (replicas > 1 ? replicas : 0) + (reader_ ? 1 : 0);
     std::optional<Error> failure;
-    for (std::size_t attempt = 0; attempt < attempts; ++attempt) {
+    for (std::size_t attempt = 0; attempt < quick_attempts + replicas; ++attempt) {
+      const Replica& replica = located.replicas[replica_];
       try {
         if (!reader_) {
-          reader_.emplace(located, located.replicas[replica_], position_ - located.offset, *client_);
+          reader_.emplace(located, replica, position_ - located.offset, *client_,
+                          attempt < quick_attempts ? std::min(first_patience, timeout) : timeout);
         }
         const std::size_t count = reader_->read(into, size);
         position_ += count;
@@ -47,6 +55,7 @@ class HdfsReader final : public Reader {
       } catch (const Error& error) {
         // While a replica is merely out of reach, there is hope.
         if (!failure || failure->kind() != Error::Kind::unavailable) failure = error;
+        client_->failed_reads().add(replica);
         reader_.reset();
         replica_ = (replica_ + 1) % replicas;
       }

@@ -100,7 +100,7 @@ class HdfsWriter final : public FileWriter {
         pipeline_ = std::make_shared<BlockWriter>(*client_, file_, located, layout_.chunk_size);
         warn_if_few(located.replicas.size());
       } catch (const PipelineError& error) {
-        client_->exclude(located.replicas[error.culprit()]);
+        client_->failed_writes().add(located.replicas[error.culprit()]);
         namenode_.abandon_block(file_, located.block);
         if (attempt == pipeline_attempts) throw;
       }
@@ -111,14 +111,14 @@ class HdfsWriter final : public FileWriter {
 
   LocatedBlock add_block() {
     Backoff backoff(client_->settings().rpc_timeout);
-    std::vector<Replica> excluded = client_->excluded();
+    std::vector<Replica> excluded = client_->failed_writes().all();
     while (true) {
       try {
         return namenode_.add_block(file_, finished_, excluded);
       } catch (const Refusal& refusal) {
         if (refusal.reason() == Refusal::Reason::no_datanodes && !excluded.empty()) {
           // The excluded ones are all that there is, and they may be back.
-          client_->forget_exclusions();
+          client_->failed_writes().clear();
           excluded.clear();
         } else if (refusal.reason() != Refusal::Reason::not_replicated_yet || !backoff.wait()) {
           throw;
