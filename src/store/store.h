@@ -25,6 +25,9 @@ struct FileInfo {
   std::int64_t rounded_to_ms = 0;
 };
 
+// Whether any program has a file open for writing.
+enum class Writers : std::uint8_t { none, some, unknown };
+
 // A new file, used by one thread at a time. It may sit idle for any time, and keeps working if the file
 // is renamed. After any error, destroy it. Destroying it unclosed never waits, and leaves the file at an
 // unknown length that is at least the last synced one.
@@ -65,6 +68,8 @@ class Store {
   [[nodiscard]] virtual bool can_sync() const { return true; }
 
   [[nodiscard]] virtual std::optional<FileInfo> stat(const std::string& path) = 0;
+  // `none` if it is missing.
+  [[nodiscard]] virtual Writers writers_of(const std::string& /*path*/) { return Writers::unknown; }
   // Sorted by name. `not_found` if the directory is missing.
   [[nodiscard]] virtual std::vector<FileInfo> list(const std::string& directory) = 0;
   // Reads from `offset` to the end, flushed bytes of an open file included.

@@ -145,6 +145,15 @@ def test_a_line_that_landed_unfinished_is_named_when_it_lands_whole(outfall, log
     local_lake.assert_landed([b"one", b"ha", b"half"])
 
 
+def test_half_a_line_waits_for_a_writer_without_watch(outfall, log, local_lake):
+    with log.open("wb", buffering=0) as writer:
+        writer.write(b"one\nha")
+        assert "waits for its line break" in outfall.run("land", log, local_lake).stderr
+        writer.write(b"lf")
+    outfall.run("land", log, local_lake)
+    local_lake.assert_landed([b"one", b"half"])
+
+
 def test_a_gzip_uploaded_with_a_pause_is_read_once_complete(outfall, log, local_lake):
     records = log_lines(20_000)
     data, upload = gzip.compress(as_lines(records), 1), log.with_name("drop.gz")

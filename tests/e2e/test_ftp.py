@@ -196,6 +196,23 @@ def test_fresh_files_land_and_paused_uploads_only_once_whole(outfall, vsftpd, ou
     assert lines_in(out) == sorted(line for each in lines for line in each)
 
 
+def test_a_long_pause_in_mid_line_neither_cuts_nor_deletes(outfall, ftp_folder, out):
+    paused = ftp_folder.put("a.log", b"one\ntw")
+    paused.touch()
+    rested = ftp_folder.put("b.log", b"no line break")
+    os.utime(rested, (time.time() - 600,) * 2)
+    run = outfall.start("land", ftp_folder, out, "--after", "delete", "--rotate", "every=100ms")
+    run.wait_for(lambda: not rested.exists(), "the file that has rested")
+    assert lines_in(out) == [b"no line break"]
+
+    with paused.open("ab") as upload:
+        upload.write(b"o\n")
+    run.wait_for(lambda: len(lines_in(out)) == 3, "the rest")
+    run.stop()
+    assert lines_in(out) == [b"no line break", b"one", b"two"]
+    assert paused.exists()
+
+
 def test_an_upload_that_broke_off_waits_for_its_final_name(outfall, ftp_folder, out):
     upload = ftp_folder.put("a.log.filepart", b"one\ntw")
     command = ["land", ftp_folder, out, "--after", "delete"]

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "connectors/files/readiness.h"
 #include "connectors/files/remote_identity.h"
 #include "outfall/log.h"
 
@@ -15,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t most_bytes_at_once = 256 << 10;
 // Without `watch`: the pause between surveys, and for how long uploads are waited for.
 constexpr Duration look_again_after = 500ms;
-constexpr Duration patience = 5min;
+constexpr Duration patience = 2 * abandoned_after;
 constexpr Duration report_every = 500ms;
 constexpr std::size_t most_reported = 1000;
 
@@ -129,7 +130,7 @@ void Backlog::plan(Scan& scan) {
   if (plan.arriving > 0 && !patient_until_) {
     patient_until_ = now + patience;
     if (!polls_)
-      log::info(fmt::format("waiting to be sure that uploads are whole: {}", show_count(plan.arriving)));
+      log::info(fmt::format("waiting to be sure that files are whole: {}; `ready: {{age: 0s}}` vouches for them", show_count(plan.arriving)));
   }
   awaits_uploads_ = plan.arriving > 0 && now < *patient_until_;
   scan_later_ |= !scan.survey.renamed.empty() || awaits_uploads_;
@@ -160,7 +161,7 @@ void Backlog::tell_what_is_left(const Plan& plan) const {
   if (plan.unready > 0)
     log::info(fmt::format("files left because they are not ready: {}", show_count(plan.unready)));
   if (plan.arriving > 0)
-    log::warn(fmt::format("files left because they are still being uploaded: {}", show_count(plan.arriving)));
+    log::warn(fmt::format("files left because they are still being written: {}", show_count(plan.arriving)));
 }
 
 void Backlog::abandon_scan() {

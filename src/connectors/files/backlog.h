@@ -112,7 +112,7 @@ class Backlog {
   mutable std::mutex mutex_;
   std::unique_ptr<Claims> claims_;
   std::unique_ptr<Shares> shares_;
-  Rivals rivals_;
+  Rivals rivals_{options};
   std::uint64_t surveys_ = 0;
   Clock::time_point next_report_;  // For the first task only.
   Planner planner_{options};

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "connectors/files/readiness.h"
 #include "connectors/files/signatures.h"
 #include "outfall/log.h"
 
@@ -149,6 +150,9 @@ std::size_t FileReading::resume() {
 }
 
 void FileReading::start_anew() {
+  // The bookmark may belong to a copy that the listing did not show yet.
+  if (!options_.is_remote() && has_shrunk(options_, file_))
+    fail(Error::Kind::not_found, "{} was truncated a moment ago", file_.url);
   log::info(fmt::format("{} was replaced: landing it from its start", file_.url));
   mark_ = {.file = file_.info, .renamed = mark_.renamed};
   fingerprint_ = Fingerprint();
@@ -183,8 +187,18 @@ std::size_t FileReading::load_lines() {
     content_->read(text_, step);
   } while (!content_->ended() && text_.size() < too_long() &&
            style.find_break(text_.view(), searched) == LineStyle::none);
+  const bool ends_in_mid_line = content_->ended() && style.whole_lines(text_.view()) < text_.size();
+  if (ends_in_mid_line && !may_grow() && is_being_written()) goal_ = Stage::waiting;
   loaded_ = true;
   return text_.size();
+}
+
+bool FileReading::is_being_written() const {
+  if (options_.is_remote() || is_vouched_for(options_) || is_compressed(options_, file_)) return false;
+  if (has_writer(options_, file_)) return true;
+  // Its writer may have left since the last read.
+  const auto now = options_.root.store->stat(file_.path);
+  return now && now->id == file_.info.id && now->size > content_->stored_offset();
 }
 
 // An unended record that has gained only its line break is not landed again: says where the next one starts.

@@ -13,6 +13,7 @@ namespace outfall::files {
 class FileReading {
  public:
   // At the end the bookmark reaches `goal`, or `done` if the goal is `waiting` and no half line is left.
+  // The goal drops to `waiting` if the file ends in mid-line and has a writer.
   FileReading(const Options& options, ListedFile file, SplitPtr split, Stage goal, bool may_trust);
   FileReading(const FileReading&) = delete;
 
@@ -50,6 +51,7 @@ class FileReading {
   std::size_t resume();
   void start_anew();
   std::size_t load_lines();
+  [[nodiscard]] bool is_being_written() const;
   [[nodiscard]] bool may_grow() const { return goal_ == Stage::waiting && !content_->is_archive(); }
   [[nodiscard]] std::size_t too_long() const;
   [[nodiscard]] std::size_t skip_line_landed_before(std::string_view text) const;

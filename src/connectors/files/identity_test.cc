@@ -87,6 +87,46 @@ TEST_F(Identity, ALogThatIsCopiedAndTruncatedLandsOnce) {
   EXPECT_THAT(land(), UnorderedElementsAre("two", "longer than before"));
 }
 
+TEST_F(Identity, ALogThatIsSeenWhileItIsCopiedLandsOnce) {
+  for (const std::string extension : {".1", ".gz"}) {
+    fs::remove_all(root);
+    ledger = {};
+    write("app.log", "one\n");
+    land();
+    append("app.log", "two\n");
+    std::ofstream copy(root / ("app.log" + extension));
+    copy << (extension == ".gz" ? compressed(".gz", "one\ntwo\n") : "one\ntwo\n") << std::flush;
+    touch("app.log" + extension);
+    land();
+    extension == ".gz" ? void(fs::remove(root / "app.log")) : write("app.log", "");
+    copy.close();
+    land();
+    EXPECT_EQ(landed(), Lines({"one", "two"})) << extension;
+  }
+}
+
+TEST_F(Identity, ALiveLogThatIsOnlyNamedLikeACopyLandsAtOnce) {
+  write("app.log", "one\n");
+  std::ofstream writer(root / "app.log.1");
+  writer << "two\n" << std::flush;
+  EXPECT_THAT(land(), UnorderedElementsAre("one", "two"));
+}
+
+TEST_F(Identity, ALogThatIsCopiedAndTruncatedBetweenListingAndOpeningLandsOnce) {
+  write("app.log", "one\n");
+  land();
+  append("app.log", "two\n");
+  const auto shared = source();
+  FakeTask run(*shared, ledger, 0, 1, true);
+  run.next();
+  write("app.log.1", "one\ntwo\n");
+  write("app.log", "new\n");
+  run.read_all();
+  run.commit();
+  land();
+  EXPECT_THAT(landed(), UnorderedElementsAre("one", "two", "new"));
+}
+
 TEST_F(Identity, AnArchiveThatOnlyLooksLikeARotatedLogLandsInFull) {
   write("app.log", "one\n");
   land();
@@ -122,6 +162,26 @@ TEST_F(Identity, AFileRenamedBeforeItsFirstCommitLandsOnceWithTwoWorkers) {
     second.read_all();
     second.commit();
     append("b", "two\n");
+    land();
+    EXPECT_EQ(landed(), Lines({"one", "two"}));
+  }
+}
+
+TEST_F(Identity, ALogCompressedBeforeItsFirstCommitLandsOnceWithTwoWorkers) {
+  for (const bool copy_commits_first : {false, true}) {
+    fs::remove_all(root);
+    ledger = {};
+    write("app.log", "one\n");
+    const auto sources = std::pair(source(), source());
+    FakeTask of_log(*sources.first, ledger, 0, 1, true);
+    FakeTask of_copy(*sources.second, ledger, 0, 1, true);
+    of_log.read_all();
+    append("app.log", "two\n");
+    rename("app.log", "app.log.1");
+    gzip("app.log.1");
+    of_copy.read_all();
+    EXPECT_TRUE((copy_commits_first ? of_copy : of_log).commit());
+    (copy_commits_first ? of_log : of_copy).commit();
     land();
     EXPECT_EQ(landed(), Lines({"one", "two"}));
   }

@@ -98,6 +98,19 @@ TEST_F(ReadingLines, AnUnendedLineThatGainsTextLandsAgainWholeAndIsCounted) {
   EXPECT_EQ(ledger.counts.at("lines landed again once complete"), 1U);
 }
 
+TEST_F(ReadingLines, HalfALineWaitsWhileItsFileHasAWriter) {
+  set("after", "delete");
+  std::ofstream writer(root / "log");
+  writer << "one\nha" << std::flush;
+  make_old("log", 1h);
+  EXPECT_EQ(land(), Lines{"one"});
+  EXPECT_EQ(land(), Lines{});
+  writer << "lf\nlast";
+  writer.close();
+  EXPECT_EQ(land(), Lines({"half", "last"}));
+  EXPECT_FALSE(exists("log"));
+}
+
 TEST_F(ReadingLines, UnderWatchHalfALineWaitsUntilItsFileIsFinished) {
   set("watch", "true");
   for (const char* name : {"abandoned", "live", "rotated"}) write(name, name);

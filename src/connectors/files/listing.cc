@@ -130,6 +130,11 @@ std::unique_ptr<Reader> open_listed(const Options& options, const ListedFile& fi
   return reader;
 }
 
+bool has_shrunk(const Options& options, const ListedFile& file) {
+  const auto now = options.root.store->stat(file.path);
+  return !now || now->size < file.info.size;
+}
+
 std::string relative_path(const Options& options, const ListedFile& file) {
   if (file.path == options.root.path) return file.info.name;
   return file.path.substr(options.root.path == "/" ? 1 : options.root.path.size() + 1);

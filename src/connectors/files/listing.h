@@ -16,10 +16,12 @@ struct ListedFile {
   // Whether the options ask for it. One that they do not may still be a known file under a new name.
   bool selected = false;
   bool marked = false;  // Whether its `ready` marker is there.
+  bool may_be_copying = false;  // It is a log that a rotation may be copying just now, or that copy.
 
   // Only in a remote store: how long it is sure not to have changed, and its time from `stat`.
   Duration quiet{};
   std::int64_t exact_ms = 0;
+  bool looks_paused = false;  // It grew, or was cut in mid-line, too lately to be abandoned.
 };
 
 // Not a vector, so that the memory of a long listing is given back as it is used up.
@@ -56,6 +58,9 @@ std::optional<Error> fault_of(Action action) {
 // `not_found` if the path now leads to another file, as far as ids tell, or to none.
 [[nodiscard]] std::unique_ptr<Reader> open_listed(const Options& options, const ListedFile& file,
                                                   std::uint64_t offset);
+
+// Whether it is shorter than it was listed, or is gone.
+[[nodiscard]] bool has_shrunk(const Options& options, const ListedFile& file);
 
 // The path below the root, or the name if it is the root.
 [[nodiscard]] std::string relative_path(const Options& options, const ListedFile& file);

@@ -25,7 +25,20 @@ Plan Planner::plan(ListedFiles& files, const KnownFiles& known, Clock::time_poin
   Plan plan;
   std::vector<Job> doubts;
   uploads_.begin(asked);
-  for (; !files.empty(); files.pop_front()) consider(files.front(), known, plan, doubts);
+  const auto earlier_copies = std::exchange(copies_, {});
+  for (; !files.empty(); files.pop_front()) {
+    ListedFile& file = files.front();
+    if (file.may_be_copying) {
+      const auto seen = earlier_copies.find(file.url);
+      const Clock::time_point since = copies_[file.url] = seen == earlier_copies.end() ? asked : seen->second;
+      // Two logs may also just begin alike.
+      if (asked < since + abandoned_after) {
+        ++plan.arriving;
+        continue;
+      }
+    }
+    consider(file, known, plan, doubts);
+  }
   if (std::exchange(first_, false) && doubts.size() <= few_doubts)
     std::ranges::move(doubts, std::back_inserter(plan.jobs));
   if (plan.jobs.empty()) missing_.clear();

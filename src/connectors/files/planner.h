@@ -12,7 +12,7 @@ namespace outfall::files {
 struct Plan {
   std::deque<Job> jobs;
   std::uint64_t unready = 0;
-  std::uint64_t arriving = 0;  // Uploads that are worth waiting for.
+  std::uint64_t arriving = 0;  // Uploads and rotations that are worth waiting for.
 };
 
 // Decides what to do about each file, with what it remembers of earlier surveys and of faults.
@@ -42,6 +42,7 @@ class Planner {
   const Options& options_;
   bool first_ = true;
   Uploads uploads_;
+  std::unordered_map<std::string, Clock::time_point> copies_;  // Since when each may be copying.
   std::unordered_map<std::string, Fault> faults_;
   std::unordered_map<std::string, FileInfo> missing_;
 };

@@ -9,17 +9,14 @@
 namespace outfall::files {
 namespace {
 
-// A watched file that has not changed for this long is taken to have no writer.
-constexpr Duration abandoned_after = std::chrono::minutes(5);
-
 Duration age_of(const ListedFile& file) {
   if (file.info.rounded_to_ms != 0) return file.quiet;
   return std::max(file.quiet, Duration(now_ms() - file.info.modified_ms));
 }
 
-bool is_vouched_for(const Options& options) { return options.ready_age || !options.ready_marker.empty(); }
-
 }  // namespace
+
+bool is_vouched_for(const Options& options) { return options.ready_age || !options.ready_marker.empty(); }
 
 bool is_ready(const Options& options, const ListedFile& file) {
   // However long it rests, it is an upload that broke off, and may be resumed.
@@ -36,8 +33,14 @@ bool may_be_written(const Options& options, const ListedFile& file) {
   return options.watch && !is_vouched_for(options) && age_of(file) < abandoned_after;
 }
 
+bool has_writer(const Options& options, const ListedFile& file, Duration doubt) {
+  const Writers writers = options.root.store->writers_of(file.path);
+  if (writers != Writers::unknown) return writers == Writers::some;
+  return !is_vouched_for(options) && age_of(file) < doubt;
+}
+
 bool may_be_uploading(const Options& options, const ListedFile& file) {
-  return options.is_remote() && !is_vouched_for(options) && file.quiet < longest_pause;
+  return options.is_remote() && !is_vouched_for(options) && (file.quiet < longest_pause || file.looks_paused);
 }
 
 Stage goal_of(const Options& options, const ListedFile& file, bool renamed) {

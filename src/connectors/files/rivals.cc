@@ -3,52 +3,78 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "connectors/files/rotated_copies.h"
 
 namespace outfall::files {
-namespace {
 
-// Empty if nothing of it has been read, or nothing tells it from others.
-std::string mark_of_identity(const std::optional<Bookmark>& mark) {
-  if (!mark || mark->offset == 0) return {};
-  if (!mark->file.id.empty()) return mark->file.id;
-  return mark->file.modified_ms == 0 ? "" : fmt::format("{} {}", mark->file.size, mark->file.modified_ms);
+const Rivals::Entry* Rivals::Sightings::add(const std::string& split, const Position& position,
+                                            std::uint64_t survey) {
+  auto mark = Bookmark::of(position);
+  if (!mark || mark->offset == 0 || (mark->file.id.empty() && mark->file.modified_ms == 0)) return nullptr;
+  const FileInfo& file = mark->file;
+  std::string identity = file.id.empty() ? fmt::format("{} {}", file.size, file.modified_ms) : file.id;
+  Entry& entry = *by_split.emplace(split, Sighting{std::move(identity), std::move(*mark), survey});
+  entry.second.indexed = by_identity.emplace(entry.second.identity, &entry);
+  return &entry;
 }
 
-// A false alarm costs only a replay.
-template <class Range>
-bool has_rival(Range candidates, const std::string& split, const Bookmark& mark, std::uint64_t since) {
-  return std::any_of(candidates.first, candidates.second, [&](const auto& candidate) {
-    const auto& other = candidate.second;
-    return other.split != split && other.survey >= since &&
-           (!mark.file.id.empty() || other.offset != mark.offset || other.crc == mark.crc);
+Rivals::BySplit::iterator Rivals::Sightings::erase(BySplit::iterator entry) {
+  by_identity.erase(entry->second.indexed);
+  return by_split.erase(entry);
+}
+
+void Rivals::Sightings::forget(const std::string& split) {
+  for (auto [entry, end] = by_split.equal_range(split); entry != end;) entry = erase(entry);
+}
+
+bool Rivals::has_other_name(const Sightings& others, const Entry& file, std::uint64_t since) {
+  const Bookmark& mark = file.second.mark;
+  const auto [first, end] = others.by_identity.equal_range(file.second.identity);
+  return std::any_of(first, end, [&](const auto& candidate) {
+    const auto& [split, other] = *candidate.second;
+    return split != file.first && other.survey >= since &&
+           (!mark.file.id.empty() || other.mark.offset != mark.offset || other.mark.crc == mark.crc);
   });
 }
 
-}  // namespace
+bool Rivals::has_log_or_copy(const Sightings& others, const Entry& file, std::uint64_t since) {
+  const std::string& name = file.first;
+  for (const std::string_view log : {family_of(options_, name), without_codec(options_, name)}) {
+    for (auto [other, end] = others.by_split.equal_range(log); other != end; ++other) {
+      if (other->second.survey >= since && is_new_copy(*other, file)) return true;
+    }
+  }
+  // A copy's name starts with its log's.
+  for (auto other = others.by_split.upper_bound(name);
+       other != others.by_split.end() && other->first.starts_with(name); ++other) {
+    if (other->second.survey >= since && is_new_copy(file, *other)) return true;
+  }
+  return false;
+}
+
+bool Rivals::is_new_copy(const Entry& log, const Entry& copy) {
+  const auto& [name, sighting] = copy;
+  const FileInfo& file = sighting.mark.file;
+  const bool is_named_so = family_of(options_, name) == log.first || without_codec(options_, name) == log.first;
+  return is_named_so && name != log.first && !sighting.mark.renamed &&
+         log.second.mark.file.modified_ms <= latest_time_of(file) && copies_.insert(name + file.id).second;
+}
 
 bool Rivals::note_own(const std::string& split, const Position& position, std::uint64_t survey) {
-  forget_own(split);
-  const auto mark = Bookmark::of(position);
-  const std::string identity = mark_of_identity(mark);
-  if (identity.empty()) return false;
-  own_by_split_[split] = own_.emplace(identity, Sighting{split, mark->offset, mark->crc, survey});
-  return has_rival(foreign_.equal_range(identity), split, *mark, survey);
+  own_.forget(split);
+  const Entry* file = own_.add(split, position, survey);
+  return file != nullptr && !foreign_.by_split.empty() &&
+         (has_other_name(foreign_, *file, survey) || has_log_or_copy(foreign_, *file, survey));
 }
 
 bool Rivals::note_foreign(const std::string& split, const Position& position, std::uint64_t survey) {
-  const auto mark = Bookmark::of(position);
-  const std::string identity = mark_of_identity(mark);
-  if (identity.empty()) return false;
-  foreign_.emplace(identity, Sighting{split, mark->offset, mark->crc, survey});
-  return has_rival(own_.equal_range(identity), split, *mark, 0);
-}
-
-void Rivals::forget_own(const std::string& split) {
-  if (const auto own = own_by_split_.extract(split)) own_.erase(own.mapped());
+  const Entry* file = foreign_.add(split, position, survey);
+  return file != nullptr && (has_other_name(own_, *file, 0) || has_log_or_copy(own_, *file, 0));
 }
 
 void Rivals::forget_foreign_before(std::uint64_t survey) {
-  std::erase_if(foreign_, [&](const auto& each) { return each.second.survey < survey; });
+  for (auto entry = foreign_.by_split.begin(); entry != foreign_.by_split.end();)
+    entry = entry->second.survey < survey ? foreign_.erase(entry) : std::next(entry);
 }
 
 }  // namespace outfall::files

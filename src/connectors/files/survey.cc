@@ -64,6 +64,7 @@ Origins find_origins(const Options& options, const std::vector<ListedFile*>& fil
     const auto* before = known.with_id(file->info.id);
     if (before && before->first != file->url) origins.emplace(file, before->first);
   }
+  mark_copies_under_way(options, files, known, origins);
   return origins;
 }
 

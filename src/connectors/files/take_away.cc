@@ -1,14 +1,9 @@
 #include "connectors/files/take_away.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <csignal>
-
-#include "base/descriptor.h"
 #include "base/fail.h"
 #include "base/host.h"
 #include "connectors/files/content.h"
+#include "connectors/files/readiness.h"
 #include "outfall/log.h"
 
 namespace outfall::files {
@@ -29,15 +24,6 @@ bool is_unchanged(const Options& options, const ListedFile& file, std::uint64_t 
   return unread == 0 && now && same_version(*now, file.info);
 }
 
-// Linux refuses a read lease on such a file. It tells only the file's owner and root.
-bool is_open_for_writing(const ListedFile& file) {
-  if (!file.url.starts_with("file:")) return false;
-  const Descriptor opened(open(file.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  // A writer that comes in this moment sends a signal, and this one is ignored.
-  return opened && fcntl(opened.get(), F_SETSIG, SIGURG) == 0 &&
-         fcntl(opened.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
-}
-
 void move_aside(const Options& options, const ListedFile& file) {
   Store& store = *options.root.store;
   std::string target = options.move_to.empty()
@@ -56,8 +42,8 @@ void move_aside(const Options& options, const ListedFile& file) {
 bool take_away(const Options& options, const ListedFile& file, std::uint64_t end) {
   Store& store = *options.root.store;
   if (!is_unchanged(options, file, end)) return !store.stat(file.path);
-  if (is_open_for_writing(file)) {
-    log::warn_once(fmt::format("{} has landed, but stays while a program has it open for writing", file.url));
+  if (!options.is_remote() && has_writer(options, file)) {
+    log::warn_once(fmt::format("{} has landed, but stays while a program may have it open for writing", file.url));
     return false;
   }
   // The file's own marker goes first: left behind, it would vouch for the next file of this name.

@@ -21,6 +21,13 @@ bool ends_with_line_break(const Options& options, const ListedFile& file) {
   return last != std::string::npos && tail.view()[last] == '\n';
 }
 
+Duration rest_of(const ListedFile& file) { return std::max(file.quiet, Duration(now_ms() - file.exact_ms)); }
+
+// A compressed file shows whether it is whole, and under `watch` every plain one is waited for as long.
+bool needs_longer_wait(const Options& options, const ListedFile& file) {
+  return !options.watch && !is_vouched_for(options) && !is_compressed(options, file);
+}
+
 }  // namespace
 
 void Uploads::begin(Clock::time_point asked) {
@@ -32,7 +39,7 @@ void Uploads::begin(Clock::time_point asked) {
 bool Uploads::observe(const Options& options, ListedFile& file) {
   const FileInfo& info = file.info;
   const Duration least_age = Duration(now_ms() - info.modified_ms - info.rounded_to_ms) - zones_differ_by;
-  if (least_age > longest_pause) {
+  if (least_age > abandoned_after) {
     file.quiet = least_age;
     return true;
   }
@@ -43,14 +50,20 @@ bool Uploads::observe(const Options& options, ListedFile& file) {
   if (!is_new && before->second.size == sighting.size && before->second.time_ms == sighting.time_ms) {
     sighting = before->second;
     file.quiet = std::chrono::duration_cast<Duration>(asked_ - sighting.since);
+  } else if (!is_new) {
+    sighting.paused_until = answered_ + abandoned_after;
   }
+  file.looks_paused = asked_ < sighting.paused_until && needs_longer_wait(options, file);
   latest_[key] = sighting;
   // A compressed file shows whether it is whole, so for that the server's clock may be believed.
   return !sighting.suspect && (file.quiet >= settled_after || (is_new && is_compressed(options, file)));
 }
 
 void Uploads::suspect(const ListedFile& file) {
-  if (const auto found = latest_.find(hash64(file.url)); found != latest_.end()) found->second.suspect = true;
+  const auto found = latest_.find(hash64(file.url));
+  if (found == latest_.end()) return;
+  found->second.suspect = true;
+  found->second.paused_until = Clock::now() + abandoned_after - rest_of(file);
 }
 
 Finding inspect(const Options& options, Job& job) {
@@ -62,9 +75,10 @@ Finding inspect(const Options& options, Job& job) {
   file.info.modified_ms = refined_time(file.info, file.exact_ms);
   if (!job.reads) return Finding::ready;
 
-  const Duration age = std::max(file.quiet, Duration(now_ms() - file.exact_ms));
+  const Duration age = rest_of(file);
   if (options.ready_age && age < *options.ready_age) return Finding::too_young;
-  if (!may_be_uploading(options, file)) return Finding::ready;
+  if (!may_be_uploading(options, file) && (age >= abandoned_after || !needs_longer_wait(options, file)))
+    return Finding::ready;
   if (!is_compressed(options, file))
     return ends_with_line_break(options, file) ? Finding::ready : Finding::unfinished;
   if (age >= longest_pause) job.goal = Stage::done;

@@ -6,7 +6,7 @@
 
 // Neither FTP nor SFTP tells whether a file is still being uploaded, and a server's clock may be wrong. So a
 // file counts as whole if it looks whole and has been seen not to change for a moment, or has been seen not
-// to change for longer than an upload pauses.
+// to change for longer than an upload pauses. That is far longer for one that shows signs of being an upload.
 namespace outfall::files {
 
 // What listings have shown of the files that have not landed yet.
@@ -14,7 +14,7 @@ class Uploads {
  public:
   // Of a listing, whose files follow. Those of the last one that do not are forgotten.
   void begin(Clock::time_point asked);
-  // Sets `quiet`. Returns whether the file is worth a look even if it may be an upload.
+  // Sets `quiet` and `looks_paused`. Returns whether the file is worth a look even if it may be an upload.
   bool observe(const Options& options, ListedFile& file);
   // It does not look whole.
   void suspect(const ListedFile& file);
@@ -25,6 +25,7 @@ class Uploads {
     std::int64_t time_ms;
     Clock::time_point since;
     bool suspect;
+    Clock::time_point paused_until;
   };
   using Sightings = std::unordered_map<std::uint64_t, Sighting>;  // By the hash of the URL.
 

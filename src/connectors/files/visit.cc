@@ -82,10 +82,10 @@ void Visit::after_load() {
   count_bytes(reading_->finished() ? job_.file.info.size : reading_->progress());
   if (!reading_->finished()) return;
   const Stage stage = reading_->stage();
-  if (stage < job_.last_goal) return end(Rescan::later);
+  if (stage < job_.last_goal && reading_->goal() == job_.goal) return end(Rescan::later);
   if (stage == Stage::spent) remove_once_committed();
   if (stage == Stage::waiting && !task_.polls)
-    log::info(fmt::format("the last line of {} waits for its line break", job_.file.url));
+    log::info(fmt::format("the last line of {} waits for its line break, as the file may still be written", job_.file.url));
   end(Rescan::never);
 }
 

@@ -28,6 +28,14 @@ class HdfsStore final : public Store {
     return info;
   }
 
+  Writers writers_of(const std::string& path) override {
+    bool is_closed = true;
+    unless(Error::Kind::not_found, [&] {
+      is_closed = client_->attempt("examine", path, [&] { return client_->namenode().is_closed(path); });
+    });
+    return is_closed ? Writers::none : Writers::some;
+  }
+
   std::vector<FileInfo> list(const std::string& directory) override {
     return client_->attempt("list", directory, [&] { return namenode_.list(directory); });
   }
