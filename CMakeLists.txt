@@ -50,7 +50,7 @@ include(cmake/Parts.cmake)
 
 file(GLOB connectors RELATIVE ${PROJECT_SOURCE_DIR}/src CONFIGURE_DEPENDS src/connectors/*/CMakeLists.txt)
 list(TRANSFORM connectors REPLACE "/CMakeLists.txt" "")
-foreach(part base api components store redis ledger engine monitor schema format codec mysql sink ${connectors} config import library storm cli)
+foreach(part base api components net store redis ledger engine monitor schema format codec mysql sink ${connectors} config import library storm cli)
   add_subdirectory(src/${part})
 endforeach()
 

@@ -88,6 +88,7 @@ class TaskContext {
   // Logs it under the component's name, and keeps it for `outfall status`.
   virtual void report_error(std::string_view message) = 0;
   // Adds to a figure in the closing summary, such as "tombstones skipped", once the batch is committed.
+  // Records whose figure ends in " skipped" do not count as landed.
   virtual void count(std::string_view what, std::uint64_t amount) = 0;
   // Ends the batch within `delay`, ahead of the schedule.
   virtual void request_commit(Duration delay = {}) = 0;

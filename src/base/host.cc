@@ -4,7 +4,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/vfs.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -25,6 +27,15 @@ std::string host_name() {
 int core_count() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+bool is_on_network(const std::string& path) {
+  // NFS, SMB2, CIFS, Ceph, Lustre and GPFS, of which older kernels' headers name only the first.
+  constexpr std::array<std::uint32_t, 6> kinds{0x6969,     0xfe534d42, 0xff534d42,
+                                               0x00c36400, 0x0bd00bd0, 0x47504653};
+  struct statfs system {};
+  statfs(path.c_str(), &system);
+  return std::ranges::count(kinds, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
 std::string random_hex(std::size_t digits) {

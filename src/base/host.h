@@ -11,6 +11,8 @@ namespace outfall {
 // The cores that this process may use.
 [[nodiscard]] int core_count();
 [[nodiscard]] std::string random_hex(std::size_t digits);
+// Whether it is on a file system that other hosts mount too.
+[[nodiscard]] bool is_on_network(const std::string& path);
 // The text of an errno value.
 [[nodiscard]] std::string system_message(int error);
 

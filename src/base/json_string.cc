@@ -1,12 +1,45 @@
 #include "base/json_string.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 
+#include "base/lanes.h"
 #include "base/text.h"
-#include "outfall/tuple.h"
+#include "outfall/error.h"
 
 namespace outfall {
+namespace {
+
+[[gnu::noinline]] void append_with_care(std::string_view text, Buffer& out) {
+  const auto needs_escape = [](auto c) { return ((c >= 0) & (c < ' ')) | (c == '"') | (c == '\\'); };
+  if (!is_utf8(text)) throw Failure("a field is not UTF-8 text, which JSON requires");
+  out.push_back('"');
+  for (const bool escapes = any_byte(text, needs_escape); escapes;) {
+    const std::size_t plain =
+        std::ranges::find_if(text, [&](signed char c) { return needs_escape(c) != 0; }) - text.begin();
+    if (plain == text.size()) break;
+    out.append(text.substr(0, plain));
+    constexpr std::string_view named = "\"\\\n\r\t";
+    const std::size_t name = named.find(text[plain]);
+    out.append(name == std::string_view::npos ? fmt::format("\\u{:04x}", static_cast<int>(text[plain]))
+                                              : std::string{'\\', "\"\\nrt"[name]});
+    text.remove_prefix(plain + 1);
+  }
+  out.append(text);
+  out.push_back('"');
+}
+
+}  // namespace
+
+void append_json_string(std::string_view text, Buffer& out) {
+  char* const at = out.room(text.size() + 2);
+  if (copy_finds(text, at + 1, [](Lanes c) { return (c < ' ') | (c == '"') | (c == '\\'); }))
+    return append_with_care(text, out);
+  at[0] = at[text.size() + 1] = '"';
+  out.resize(out.size() + text.size() + 2);
+}
 
 std::string json_string(std::string_view bytes) {
   std::string mended;
@@ -21,7 +54,7 @@ std::string json_string(std::string_view bytes) {
     bytes = mended;
   }
   Buffer json;
-  Value(bytes).append_json(json);
+  append_json_string(bytes, json);
   return std::string(json.view());
 }
 

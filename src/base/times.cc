@@ -3,6 +3,8 @@
 #include <cctz/time_zone.h>
 #include <fmt/core.h>
 
+#include <random>
+
 namespace outfall {
 
 using std::chrono::milliseconds;
@@ -10,6 +12,10 @@ using Instant = cctz::time_point<milliseconds>;
 
 std::int64_t now_ms() {
   return std::chrono::floor<milliseconds>(std::chrono::system_clock::now()).time_since_epoch().count();
+}
+
+milliseconds random_duration(milliseconds longest) {
+  return milliseconds(std::random_device()() % (longest.count() + 1));
 }
 
 std::optional<std::int64_t> parse_time(std::string_view text) {

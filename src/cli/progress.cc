@@ -41,8 +41,10 @@ std::string progress_line(const Progress& progress, Duration elapsed, std::size_
 
 std::vector<std::string> summary_lines(const Progress& progress, Duration elapsed,
                                        std::string_view rejected_url) {
-  // Several sinks may reject the same record.
-  const std::uint64_t landed = progress.records - std::min(progress.records, progress.rejected);
+  std::uint64_t left_out = progress.rejected;
+  for (const auto& [what, count] : progress.counts) left_out += what.ends_with(" skipped") ? count : 0;
+  // Several sinks may leave out the same record.
+  const std::uint64_t landed = progress.records - std::min(progress.records, left_out);
   std::vector<std::string> lines;
   if (progress.records == 0 && progress.rejected == 0) {
     lines.push_back(fmt::format("Nothing new landed ({}).", show_duration(elapsed)));

@@ -35,7 +35,7 @@ TEST(Summary, TellsCountsRejectsAndFailures) {
                           .counts = {{"tombstones skipped", 3}},
                           .failures = 1};
   EXPECT_THAT(summary_lines(progress, 2s, "/r"),
-              ElementsAre("Landed 4,998 records in 2.0s: 4.0 MB read at 2.0 MB/s, 1.0 MB stored in 1 file.",
+              ElementsAre("Landed 4,995 records in 2.0s: 4.0 MB read at 2.0 MB/s, 1.0 MB stored in 1 file.",
                           "  tombstones skipped: 3", "Rejected 2 records, kept with the reasons in /r",
                           "Part of the source was not read: see 1 warning above."));
 }

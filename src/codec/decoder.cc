@@ -1,5 +1,6 @@
 #include "codec/decoder.h"
 
+#include "base/endian.h"
 #include "base/fail.h"
 
 namespace outfall {
@@ -33,11 +34,7 @@ std::string_view StoredBytes::take(std::size_t count) {
   return bytes;
 }
 
-std::uint32_t StoredBytes::take_big_endian(std::size_t width) {
-  std::uint32_t number = 0;
-  for (const char byte : take(width)) number = number << 8 | static_cast<std::uint8_t>(byte);
-  return number;
-}
+std::uint32_t StoredBytes::take_big_endian(std::size_t width) { return big_endian(take(width)); }
 
 void StoredBytes::cut_off() const {
   fail(Error::Kind::failed, "its {} data is cut off (truncated)", format_);

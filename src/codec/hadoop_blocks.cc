@@ -1,5 +1,7 @@
 #include "codec/hadoop_blocks.h"
 
+#include "base/endian.h"
+
 namespace outfall {
 namespace {
 

@@ -31,10 +31,6 @@ inline void set_length(Buffer& out, std::size_t at, std::size_t start) {
   std::memcpy(out.data() + at, &length, sizeof length);
 }
 
-inline void append_big_endian(Buffer& out, std::uint64_t number, std::size_t width = 4) {
-  while (width-- > 0) out.push_back(static_cast<char>(number >> (8 * width)));
-}
-
 // The framing of Hadoop's BlockCompressorStream: a raw length, then pieces that add up to it, each with its
 // compressed length. We write one piece to a block.
 class HadoopBlockCodec : public Codec {

@@ -1,8 +1,10 @@
 #include "engine/caretaker.h"
 
 #include <algorithm>
+#include <random>
 
 #include "base/fail.h"
+#include "base/pool.h"
 #include "engine/completion.h"
 #include "ledger/compact.h"
 #include "ledger/retire.h"
@@ -15,6 +17,8 @@ namespace {
 
 constexpr Duration marking_interval{2000};
 constexpr Duration showing_interval{1000};
+// Each waits seconds for DataNodes' heartbeats, and workers may die faster than that.
+constexpr int runs_retired_at_once = 8;
 // Long enough for a NameNode to give up on a dead DataNode's recovery (30 heartbeats) and ask another.
 constexpr std::chrono::minutes last_tidying_patience{2};
 
@@ -73,19 +77,25 @@ void Caretaker::take_snapshot() {
 
 void Caretaker::tidy() {
   for (; !staged_.empty(); staged_.pop_back()) sweep(run_, *staged_.back().destination, staged_.back().runs);
+  std::vector<std::string> dead = find_dead_runs(run_);
+  // So that workers start at different ones, and none is always the last.
+  std::ranges::shuffle(dead, std::random_device());
   // One that has to wait, say for a DataNode, must not hold up the others.
-  std::exception_ptr first_error;
-  for (const std::string& dead : find_dead_runs(run_)) {
+  std::vector<std::exception_ptr> outages(dead.size());
+  for_each_index(dead.size(), runs_retired_at_once, [&](std::size_t index) {
     if (ending_.stop_requested()) return;
+    const Interruptible interruptible(ending_.get_token());
     try {
-      retire(run_, dead);
-      log::info(fmt::format("finished the work of run {}, which had stopped", dead));
+      retire(run_, dead[index]);
+      log::info(fmt::format("finished the work of run {}, which had stopped", dead[index]));
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::unavailable) throw;
-      if (!first_error) first_error = std::current_exception();
+      outages[index] = std::current_exception();
     }
+  });
+  for (const std::exception_ptr& outage : outages) {
+    if (outage) std::rethrow_exception(outage);
   }
-  if (first_error) std::rethrow_exception(first_error);
 }
 
 void Caretaker::tidy_patiently() {

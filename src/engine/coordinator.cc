@@ -1,9 +1,9 @@
 #include "engine/coordinator.h"
 
 #include <algorithm>
-#include <random>
 #include <utility>
 
+#include "base/times.h"
 #include "outfall/error.h"
 
 namespace outfall {
@@ -39,7 +39,7 @@ void BatchReport::merge(BatchReport&& other) {
 void Coordinator::note_activity() {
   const std::lock_guard lock(mutex_);
   if (scheduled_ != never) return;
-  const Duration sooner(jitters_ ? std::random_device()() % (commit_every_.count() / 5 + 1) : 0);
+  const Duration sooner = jitters_ ? random_duration(commit_every_ / 5) : Duration();
   scheduled_ = Clock::now() + commit_every_ - sooner;
   for_committer_.notify_one();
 }

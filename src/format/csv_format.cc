@@ -9,13 +9,13 @@ CsvFormat::CsvFormat(const Setting& options)
       delimiter_(delimiter_in(options["delimiter"])[0]),
       header_(options["header"].flag()) {
   const std::string delimiter = delimiter_in(options["delimiter"]);
-  if (delimiter.size() != 1 || has_break_or(delimiter, '"', '"')) {
+  if (delimiter.size() != 1 || delimiter.find_first_of("\"\r\n") == 0) {
     options["delimiter"].refuse("must be one byte or `tab`, and no quote or line break");
   }
 }
 
 void CsvFormat::write_field(std::string_view text, Buffer& out) const {
-  if (!text.empty() && !has_break_or(text, delimiter_, '"')) return out.append(text);
+  if (!text.empty() && append_if_plain(text, delimiter_, '"', out)) return;
   out.push_back('"');
   for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;
        text.remove_prefix(quote + 1)) {

@@ -3,6 +3,14 @@
 #include "base/fail.h"
 
 namespace outfall {
+namespace {
+
+// Most are one byte, for which a call of memcpy costs more than the field before it.
+void append_delimiter(const std::string& delimiter, Buffer& out) {
+  delimiter.size() == 1 ? out.push_back(delimiter[0]) : out.append(delimiter);
+}
+
+}  // namespace
 
 DelimitedFormat::DelimitedFormat(const Setting& options)
     : FieldsFormat(options),
@@ -44,17 +52,21 @@ bool DelimitedFormat::write(const Tuple& tuple, Buffer& out) {
   const std::size_t start = out.size();
   const std::vector<Column>& columns = columns_of(tuple.stream());
   for (const Column& column : columns) {
-    if (&column != columns.data()) out.append(delimiter_);
+    if (&column != columns.data()) append_delimiter(delimiter_, out);
     const Value& value = tuple[column.index];
     if (value.is_null()) {
       out.append(null_text_);
       continue;
     }
     const std::string_view text = text_of(value);
-    escapes_&& has_break_or(text, delimiter_[0], '\\') ? write_escaped(text, out) : out.append(text);
+    if (!escapes_) {
+      out.append(text);
+    } else if (!append_if_plain(text, delimiter_[0], '\\', out)) {
+      write_escaped(text, out);
+    }
   }
   const std::size_t end = out.size();
-  out.append(record_delimiter_);
+  append_delimiter(record_delimiter_, out);
   if (may_end_early_ && out.view().find(record_delimiter_, start) != end) {
     throw Failure("a field holds the record_delimiter, which cannot be escaped");
   }

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <vector>
 
+#include "base/lanes.h"
 #include "outfall/options.h"
 #include "outfall/policies.h"
 #include "schema/type.h"
@@ -63,22 +62,13 @@ class FieldsFormat : public RecordFormat {
 // A delimiter's text. For flags, which cannot easily hold them, `tab`, \t, \n and \r\n stand for those bytes.
 [[nodiscard]] std::string delimiter_in(const Setting& setting);
 
-// Whether the text holds a line break or one of two other bytes, which is what calls for escaping.
-[[nodiscard]] inline bool has_break_or(std::string_view text, char first, char second) {
-  using Bytes = char __attribute__((vector_size(16)));
-  const auto matches = [=](auto bytes) {
-    return (bytes == '\n') | (bytes == '\r') | (bytes == first) | (bytes == second);
-  };
-  if (text.size() < sizeof(Bytes)) return std::ranges::any_of(text, matches);
-  decltype(matches(Bytes())) found{};
-  for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes)) {
-    Bytes bytes;
-    std::memcpy(&bytes, text.data() + std::min(at, text.size() - sizeof bytes), sizeof bytes);
-    found |= matches(bytes);
-  }
-  std::array<std::uint64_t, 2> halves{};
-  std::memcpy(halves.data(), &found, sizeof found);
-  return (halves[0] | halves[1]) != 0;
+// Appends the text, unless it holds a line break or one of two other bytes, which is what calls for escaping.
+[[nodiscard]] inline bool append_if_plain(std::string_view text, char first, char second, Buffer& out) {
+  const auto is_special = [a = static_cast<signed char>(first), b = static_cast<signed char>(second)](
+                              Lanes c) { return (c == '\n') | (c == '\r') | (c == a) | (c == b); };
+  if (copy_finds(text, out.room(text.size()), is_special)) return false;
+  out.resize(out.size() + text.size());
+  return true;
 }
 
 }  // namespace outfall

@@ -1,37 +1,14 @@
 #include "format/lines.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
 
+#include "base/lanes.h"
 #include "base/text.h"
 
 namespace outfall {
 namespace {
 
 bool has_line_break(std::string_view bytes) { return bytes.find_first_of("\n\r") != std::string_view::npos; }
-
-// Copies and looks in one pass, which for a log line is much quicker than memcpy and two calls of memchr.
-bool copy_finds_line_break(std::string_view bytes, char* to) {
-  using Lanes = char __attribute__((vector_size(16)));
-  if (bytes.size() < sizeof(Lanes)) {
-    bytes.copy(to, bytes.size());
-    return has_line_break(bytes);
-  }
-  Lanes found{};
-  const auto copy_at = [&](std::size_t at) {
-    Lanes lanes;
-    std::memcpy(&lanes, bytes.data() + at, sizeof lanes);
-    std::memcpy(to + at, &lanes, sizeof lanes);
-    found |= (lanes == '\n') | (lanes == '\r');
-  };
-  const std::size_t last = bytes.size() - sizeof(Lanes);
-  for (std::size_t at = 0; at < last; at += sizeof(Lanes)) copy_at(at);
-  copy_at(last);
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found);
-  return (halves[0] | halves[1]) != 0;
-}
 
 // Protobuf and Avro records are often valid UTF-8, but hardly ever free of control characters.
 bool is_text(std::string_view bytes) {
@@ -48,7 +25,8 @@ bool LinesFormat::write(const Tuple& tuple, Buffer& out) {
   const Value& value = value_.of(tuple);
   if (value.has_text()) [[likely]] {
     const std::string_view bytes = value.text();
-    if (copy_finds_line_break(bytes, out.room(bytes.size() + 1)) && !keep_newlines_) [[unlikely]] {
+    const auto is_break = [](Lanes c) { return (c == '\n') | (c == '\r'); };
+    if (copy_finds(bytes, out.room(bytes.size() + 1), is_break) && !keep_newlines_) [[unlikely]] {
       return write_with_breaks(tuple, bytes, out);
     }
     out.resize(out.size() + bytes.size());

@@ -21,6 +21,10 @@ std::uint64_t read_by(const Layout& layout, const std::string& run) {
   return 0;
 }
 
+LineVisitor copying_to(FileWriter& writer) {
+  return [&writer](std::string_view line, const std::string& /*url*/) { writer.append(line); };
+}
+
 // Joins the first long stretch of small archives, so that the directory stays short. Another run may be doing
 // the same.
 void join_archives(Run& self, const std::vector<Bundle>& archives) {
@@ -35,10 +39,7 @@ void join_archives(Run& self, const std::vector<Bundle>& archives) {
   const std::string joined = self.layout().archive(first, parts.back().last);
   const bool whole = unless(Error::Kind::not_found, [&] {
     self.place(joined, [&](FileWriter& writer) {
-      const LineVisitor copy = [&](std::string_view line, const std::string& /*url*/) {
-        writer.append(line);
-      };
-      if (read_bundles(store, parts, first, parts.back().last, copy) <= parts.back().last)
+      if (read_bundles(store, parts, first, parts.back().last, copying_to(writer)) <= parts.back().last)
         fail(Error::Kind::not_found, "an archive has gone");
     });
   });
@@ -57,10 +58,8 @@ bool archive(Run& self, std::uint64_t last) {
   store.make_directory(layout.history());
   const bool whole = unless(Error::Kind::not_found, [&] {
     self.place(layout.archive(first, last), [&](FileWriter& writer) {
-      const LineVisitor copy = [&](std::string_view line, const std::string& /*url*/) {
-        writer.append(line);
-      };
-      std::uint64_t next = read_bundles(store, list_bundles(store, layout.recent()), first, last, copy);
+      std::uint64_t next =
+          read_bundles(store, list_bundles(store, layout.recent()), first, last, copying_to(writer));
       for (; next <= last; ++next) writer.append(read_file(store, layout.entry(next)));
     });
   });

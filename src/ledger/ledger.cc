@@ -1,10 +1,10 @@
 #include "ledger/ledger.h"
 
-#include <random>
 #include <thread>
 
 #include "base/fail.h"
 #include "base/pool.h"
+#include "base/times.h"
 #include "ledger/bundle.h"
 #include "ledger/json.h"
 #include "ledger/segment.h"
@@ -27,16 +27,12 @@ void load_segment(const Layout& layout, SegmentLabel& label) {
   }
 }
 
-void sleep_up_to(Duration longest) {
-  std::this_thread::sleep_for(Duration(std::random_device()() % (longest.count() + 1)));
-}
-
 // Writers that keep meeting at the same number spread out.
 void back_off(int losses) {
   constexpr int free_losses = 2;
   constexpr int most_doublings = 7;
   if (losses <= free_losses) return;
-  sleep_up_to(Duration(4 << std::min(losses - free_losses, most_doublings)));
+  std::this_thread::sleep_for(random_duration(Duration(4 << std::min(losses - free_losses, most_doublings))));
 }
 
 }  // namespace
@@ -123,7 +119,8 @@ std::optional<std::uint64_t> Ledger::read_to_end(const Entry* wanted, bool diges
     if (singly % digest_interval == 0 && (singly > 0 || digests_first)) {
       // Writers that all chase the end, entry by entry, slow the store until none can reach it.
       if (crowded_ && singly > digest_interval) {
-        sleep_up_to(std::min(longest_rest, 8 * std::chrono::floor<Duration>(Clock::now() - since)));
+        const Duration chased = std::chrono::floor<Duration>(Clock::now() - since);
+        std::this_thread::sleep_for(random_duration(std::min(longest_rest, 8 * chased)));
         since = Clock::now();
       }
       const std::vector<Bundle> digests = list_bundles(store, layout_.recent());

@@ -101,7 +101,8 @@ Setting spell_out(const Setting& item, const Registry& registry) {
     item.refuse("each action is `log`, {move: URL}, {command: [PROGRAM, ARGUMENTS...]} or {type: NAME, ...}");
   }
   const Setting& value = item.items.front();
-  const auto& type = find_type(registry.actions, Setting::of_text("type", value.key, value.where));
+  const Setting name = Setting::of_text("type", value.key, value.where);
+  const auto& type = find_type(registry.actions, name);
   if (type.options.empty()) value.refuse("takes no value");
   return with_type(type.name, type.options.front().name, value);
 }

@@ -2,7 +2,6 @@ find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-pkg_check_modules(security REQUIRED IMPORTED_TARGET libsasl2 krb5 krb5-gssapi)
 find_program(PROTOC protoc REQUIRED)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
 
@@ -20,5 +19,5 @@ target_link_libraries(hadoop_messages PUBLIC PkgConfig::protobuf)
 # It runs a few times a packet, and builds much faster so.
 target_compile_options(hadoop_messages PRIVATE -O0)
 
-outfall_part(store USES outfall_api outfall_base hadoop_messages pugixml::pugixml PkgConfig::isal CURL::libcurl
+outfall_part(store USES outfall_net outfall_api outfall_base hadoop_messages pugixml::pugixml PkgConfig::isal CURL::libcurl
   PkgConfig::security OpenSSL::Crypto simdjson::simdjson)

@@ -20,5 +20,5 @@ target_link_options(nimbus_messages INTERFACE LINKER:--version-script=${CMAKE_CU
 set_target_properties(nimbus_messages PROPERTIES UNITY_BUILD ON)
 target_compile_options(nimbus_messages PRIVATE -O0)
 
-outfall_part(storm USES outfall_config outfall_store outfall_api outfall_base nimbus_messages PkgConfig::packing
+outfall_part(storm USES outfall_net outfall_config outfall_store outfall_api outfall_base nimbus_messages PkgConfig::packing
   nlohmann_json::nlohmann_json TESTS_USE outfall_library)

@@ -4,8 +4,8 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "store/hdfs/kerberos.h"
-#include "store/hdfs/sasl.h"
+#include "net/kerberos.h"
+#include "net/sasl.h"
 
 namespace outfall::storm {
 namespace {
@@ -19,19 +19,18 @@ constexpr auto reply_time = 90s;
 // Each message of a login starts with one of these, or is a refusal. See Thrift's thrift-sasl-spec.txt.
 enum LoginStep : char { login_start = 1, login_more = 2, login_complete = 5 };
 
-void send_frame(hdfs::Socket& socket, std::string_view lead, std::string_view bytes) {
+void send_frame(net::Socket& socket, std::string_view lead, std::string_view bytes) {
   const std::uint32_t size = htobe32(bytes.size());
   socket.send({lead, {reinterpret_cast<const char*>(&size), sizeof size}, bytes});
 }
 
-std::string receive_frame(hdfs::Socket& socket) {
+std::string receive_frame(net::Socket& socket) {
   const std::uint32_t size = socket.receive_number(4);
   if (size > longest_reply) socket.give_up("does not speak Storm's protocol; name its nimbus.thrift.port");
   return socket.receive(size);
 }
 
-void negotiate(hdfs::Socket& socket, hdfs::Sasl& sasl, std::string_view mechanism,
-               const std::string& who) try {
+void negotiate(net::Socket& socket, net::Sasl& sasl, std::string_view mechanism, const std::string& who) try {
   constexpr int most_rounds = 8;
   send_frame(socket, std::string(1, login_start), mechanism);
   std::string challenge;
@@ -55,12 +54,12 @@ Connection::Connection(const ServerUrl& address, const std::optional<KerberosOpt
     : socket_("Nimbus", {address.host, static_cast<std::uint16_t>(address.port)}, 10s, reply_time),
       welcome_(kerberos || !address.user.empty()) {
   if (kerberos) {
-    const auto login = hdfs::log_in({.principal = kerberos->principal, .keytab = kerberos->keytab});
-    hdfs::Sasl sasl({kerberos->service, lower_case(address.host)}, login.credentials);
+    const auto login = net::log_in({.principal = kerberos->principal, .keytab = kerberos->keytab});
+    net::Sasl sasl({kerberos->service, lower_case(address.host)}, login.credentials);
     negotiate(socket_, sasl, "GSSAPI", login.principal);
   } else if (!address.user.empty()) {
     // Nimbus goes by these names, wherever it runs.
-    hdfs::Sasl sasl({"storm_thrift_server", "localhost"}, hdfs::Secret{address.user, address.password});
+    net::Sasl sasl({"storm_thrift_server", "localhost"}, net::Secret{address.user, address.password});
     negotiate(socket_, sasl, "DIGEST-MD5", address.user);
   }
 }

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/server_url.h"
-#include "store/hdfs/socket.h"
+#include "net/socket.h"
 
 namespace outfall::storm {
 
@@ -27,7 +27,7 @@ class Connection {
   [[nodiscard]] const std::string& peer() const { return socket_.peer(); }
 
  private:
-  hdfs::Socket socket_;
+  net::Socket socket_;
   bool welcome_;  // It has logged in, or has been answered without.
 };
 

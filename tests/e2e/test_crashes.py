@@ -1,5 +1,6 @@
 """Every record lands once, whatever is killed."""
 
+import json
 import random
 import signal
 import time
@@ -112,3 +113,21 @@ def test_a_dead_run_is_finished_although_the_topology_has_changed(outfall, topic
 
     old.assert_landed(before)
     new.assert_landed(after)
+
+
+def test_dead_runs_are_finished_side_by_side(outfall, local_lake, tmp_path):
+    flags = ["--watch", "--rotate", "never", "--commit-every", "50ms"]
+    records, runs = [], []
+    for name in "abc":
+        records += (lines := log_lines(10, name))
+        runs.append(outfall.start("land", write_lines(tmp_path / name, lines), local_lake, *flags))
+        outfall.wait_for_commit(runs[-1], local_lake, len(records))
+    for run in runs:
+        run.kill()
+
+    (begun := tmp_path / "begun").mkdir()
+    meet = f"cd {begun}; touch $$; until [ $(ls | wc -l) = 3 ]; do sleep 0.05; done"
+    action = json.dumps({"command": ["sh", "-c", meet]})
+    outfall.run("land", tmp_path / "a", local_lake, "--on-rotate", action)
+    assert len(list(begun.iterdir())) == 3
+    local_lake.assert_landed(records)

@@ -1,6 +1,7 @@
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
+#include "base/endian.h"
 #include "codec/lzo_plugin/lzo.h"
 
 // A file is the magic, a header, blocks and a zero. A block is its raw length, its stored length, the
@@ -30,9 +31,7 @@ std::uint32_t crc32(std::string_view bytes) {
 }
 
 std::uint32_t big_endian_at(std::string_view bytes, std::size_t at) {
-  std::uint32_t number = 0;
-  std::memcpy(&number, bytes.data() + at, sizeof number);
-  return be32toh(number);
+  return big_endian(bytes.substr(at, 4));
 }
 
 class LzopDecoder final : public BlockDecoder {

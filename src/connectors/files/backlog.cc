@@ -130,7 +130,9 @@ void Backlog::plan(Scan& scan) {
   if (plan.arriving > 0 && !patient_until_) {
     patient_until_ = now + patience;
     if (!polls_)
-      log::info(fmt::format("waiting to be sure that files are whole: {}; `ready: {{age: 0s}}` vouches for them", show_count(plan.arriving)));
+      log::info(
+          fmt::format("waiting to be sure that files are whole: {}; `ready: {{age: 0s}}` vouches for them",
+                      show_count(plan.arriving)));
   }
   awaits_uploads_ = plan.arriving > 0 && now < *patient_until_;
   scan_later_ |= !scan.survey.renamed.empty() || awaits_uploads_;

@@ -15,7 +15,7 @@ struct ListedFile {
   FileInfo info;
   // Whether the options ask for it. One that they do not may still be a known file under a new name.
   bool selected = false;
-  bool marked = false;  // Whether its `ready` marker is there.
+  bool marked = false;          // Whether its `ready` marker is there.
   bool may_be_copying = false;  // It is a log that a rotation may be copying just now, or that copy.
 
   // Only in a remote store: how long it is sure not to have changed, and its time from `stat`.

@@ -22,7 +22,8 @@ constexpr Duration zones_differ_by = std::chrono::hours(15);
 [[nodiscard]] bool may_be_written(const Options& options, const ListedFile& file);
 // Asks a store that is not remote. If that cannot tell, it has one until it has rested for `doubt`, unless
 // `ready` vouches for it.
-[[nodiscard]] bool has_writer(const Options& options, const ListedFile& file, Duration doubt = abandoned_after);
+[[nodiscard]] bool has_writer(const Options& options, const ListedFile& file,
+                              Duration doubt = abandoned_after);
 [[nodiscard]] bool is_vouched_for(const Options& options);
 // Whether it is in a remote store, nothing vouches for it, and it may be an upload that has paused.
 [[nodiscard]] bool may_be_uploading(const Options& options, const ListedFile& file);

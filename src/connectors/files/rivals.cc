@@ -55,7 +55,8 @@ bool Rivals::has_log_or_copy(const Sightings& others, const Entry& file, std::ui
 bool Rivals::is_new_copy(const Entry& log, const Entry& copy) {
   const auto& [name, sighting] = copy;
   const FileInfo& file = sighting.mark.file;
-  const bool is_named_so = family_of(options_, name) == log.first || without_codec(options_, name) == log.first;
+  const bool is_named_so =
+      family_of(options_, name) == log.first || without_codec(options_, name) == log.first;
   return is_named_so && name != log.first && !sighting.mark.renamed &&
          log.second.mark.file.modified_ms <= latest_time_of(file) && copies_.insert(name + file.id).second;
 }

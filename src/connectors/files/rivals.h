@@ -9,9 +9,9 @@
 
 namespace outfall::files {
 
-// Two workers can read one file under two names, if it is renamed or rotated before either has committed. They
-// move different splits, so the ledger sees no conflict. This finds it, by comparing what this worker has not
-// yet committed with what others have committed since its survey. A false alarm costs only a replay.
+// Two workers can read one file under two names, if it is renamed or rotated before either has committed.
+// They move different splits, so the ledger sees no conflict. This finds it, by comparing what this worker
+// has not yet committed with what others have committed since its survey. A false alarm costs only a replay.
 class Rivals {
  public:
   explicit Rivals(const Options& options) : options_(options) {}

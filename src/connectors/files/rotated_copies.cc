@@ -35,14 +35,16 @@ bool is_unread(const ListedFile& file, const KnownFiles& known) {
 bool starts_alike(const Options& options, const ListedFile& copy, const ListedFile& log) {
   constexpr std::size_t enough = 4 << 10;
   bool alike = true;  // If either has just gone, another look is due.
-  fault_of([&] { alike = Content(options, log).peek(enough).starts_with(Content(options, copy).peek(enough)); });
+  fault_of(
+      [&] { alike = Content(options, log).peek(enough).starts_with(Content(options, copy).peek(enough)); });
   return alike;
 }
 
 // A rotation has the copy open until it has truncated the log, or until just before it removes it.
 bool is_being_copied(const Options& options, const ListedFile& log, const ListedFile& copy) {
   const bool is_open = has_writer(options, copy, settled_after);
-  return (is_open && (is_compressed(options, copy) || starts_alike(options, copy, log))) || has_shrunk(options, log);
+  return (is_open && (is_compressed(options, copy) || starts_alike(options, copy, log))) ||
+         has_shrunk(options, log);
 }
 
 }  // namespace
@@ -128,7 +130,8 @@ void mark_copies_under_way(const Options& options, const std::vector<ListedFile*
   }
   for (ListedFile* log : files) {
     for (auto [copy, end] = by_log.equal_range(log->url); copy != end; ++copy) {
-      if (is_being_copied(options, *log, *copy->second)) log->may_be_copying = copy->second->may_be_copying = true;
+      if (is_being_copied(options, *log, *copy->second))
+        log->may_be_copying = copy->second->may_be_copying = true;
     }
   }
 }

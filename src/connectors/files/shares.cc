@@ -1,11 +1,8 @@
 #include "connectors/files/shares.h"
 
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <fstream>
 
@@ -27,16 +24,10 @@ constexpr Duration longest_admission = 10s;
 
 // Hosts may each have files of their own under one path, unless it is on a network file system.
 std::string identify_place(const std::string& path) {
-  constexpr std::uint32_t lustre = 0x0bd00bd0;
-  constexpr std::uint32_t gpfs = 0x47504653;
-  constexpr std::array<std::uint32_t, 6> networked{NFS_SUPER_MAGIC,  SMB2_SUPER_MAGIC, CIFS_SUPER_MAGIC,
-                                                   CEPH_SUPER_MAGIC, lustre,           gpfs};
   struct stat place {};
   const std::string directory =
       stat(path.c_str(), &place) == 0 && S_ISDIR(place.st_mode) ? path : parent_of(path);
-  struct statfs system {};
-  statfs(directory.c_str(), &system);
-  if (std::ranges::count(networked, static_cast<std::uint32_t>(system.f_type)) > 0) return {};
+  if (is_on_network(directory)) return {};
   stat(directory.c_str(), &place);
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;

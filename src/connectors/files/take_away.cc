@@ -43,7 +43,8 @@ bool take_away(const Options& options, const ListedFile& file, std::uint64_t end
   Store& store = *options.root.store;
   if (!is_unchanged(options, file, end)) return !store.stat(file.path);
   if (!options.is_remote() && has_writer(options, file)) {
-    log::warn_once(fmt::format("{} has landed, but stays while a program may have it open for writing", file.url));
+    log::warn_once(
+        fmt::format("{} has landed, but stays while a program may have it open for writing", file.url));
     return false;
   }
   // The file's own marker goes first: left behind, it would vouch for the next file of this name.

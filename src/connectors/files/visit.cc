@@ -85,7 +85,8 @@ void Visit::after_load() {
   if (stage < job_.last_goal && reading_->goal() == job_.goal) return end(Rescan::later);
   if (stage == Stage::spent) remove_once_committed();
   if (stage == Stage::waiting && !task_.polls)
-    log::info(fmt::format("the last line of {} waits for its line break, as the file may still be written", job_.file.url));
+    log::info(fmt::format("the last line of {} waits for its line break, as the file may still be written",
+                          job_.file.url));
   end(Rescan::never);
 }
 

@@ -5,19 +5,17 @@
 #include <pthread.h>
 
 #include "base/fail.h"
+#include "net/kerberos.h"
 #include "outfall/log.h"
-#include "store/hdfs/kerberos.h"
 
 namespace outfall::kafka {
 namespace {
 
-hdfs::KerberosLogin get_ticket(const std::string& principal, const std::string& keytab) try {
-  return hdfs::log_in({.principal = principal, .keytab = keytab});
+net::KerberosLogin get_ticket(const std::string& principal, const std::string& keytab) try {
+  return net::log_in({principal, keytab, "set sasl.kerberos.principal and sasl.kerberos.keytab"});
 } catch (const Error& error) {
-  const std::string_view message = error.what();  // Its remedy names an option of HDFS.
-  fail(error.kind(), "cannot log in to Kafka: {}{}", message.substr(0, message.find("; run kinit")),
-       keytab.empty() ? "; run kinit, or set sasl.kerberos.principal and sasl.kerberos.keytab"
-                      : "; check that it is readable, and has the keys of sasl.kerberos.principal");
+  fail(error.kind(), "cannot log in to Kafka: {}{}", error.what(),
+       keytab.empty() ? "" : "; check that it is readable, and has the keys of sasl.kerberos.principal");
 }
 
 }  // namespace
@@ -36,7 +34,7 @@ void KerberosLogin::prepare_thread() const noexcept {
   const char* chosen = "MEMORY:outfall-no-ticket";
   gss_krb5_ccache_name(&minor, nullptr, nullptr);  // Back to the user's own cache.
   try {
-    const hdfs::KerberosLogin login = get_ticket(principal_, keytab_);
+    const net::KerberosLogin login = get_ticket(principal_, keytab_);
     if (gss_store_cred_into(&minor, static_cast<gss_cred_id_t>(login.credentials.get()), GSS_C_INITIATE,
                             GSS_C_NO_OID, /*overwrite=*/1, /*as_default=*/0, &store, nullptr,
                             nullptr) == GSS_S_COMPLETE) {
@@ -49,7 +47,7 @@ void KerberosLogin::prepare_thread() const noexcept {
 }
 
 void KerberosLogin::renew() const {
-  if (keytab_.empty()) hdfs::renew_ticket_cache();
+  if (keytab_.empty()) net::renew_ticket_cache();
 }
 
 }  // namespace outfall::kafka

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/endian.h"
 #include "connectors/parse/avro_schemas.h"
 #include "connectors/parse/record_parser.h"
 #include "format/avro/avro_format.h"
@@ -54,8 +55,7 @@ class AvroParser final : public RecordParser {
     if (data.rest().size() < confluent_header_size || data.rest()[0] != 0)
       throw Failure(
           "it does not start as a message of Confluent's format does, with a zero and a schema's id");
-    std::uint32_t id = 0;
-    for (const char byte : data.bytes(confluent_header_size)) id = id << 8 | static_cast<std::uint8_t>(byte);
+    const std::uint32_t id = big_endian(data.bytes(confluent_header_size));
     const auto found = recent_.find(id);
     return found != recent_.end() ? found->second : recent_.emplace(id, Use{schemas_.find(id)}).first->second;
   }

@@ -1,12 +1,12 @@
 #include "engine/journal/journal.h"
 
 #include <algorithm>
-#include <random>
 
 #include "base/fail.h"
 #include "base/host.h"
 #include "base/periodic.h"
 #include "base/text.h"
+#include "base/times.h"
 #include "engine/journal/replay.h"
 #include "outfall/log.h"
 
@@ -96,7 +96,7 @@ void Journal::apply_through(const std::string& run, const Output& output) {
       if (error.kind() != Error::Kind::superseded && error.kind() != Error::Kind::not_found) throw;
       host_.run->confirm_alive();
       if (++lost == most_lost_races) throw Error(Error::Kind::unavailable, error.what());
-      if (lost > 1) std::this_thread::sleep_for(Duration(std::random_device()() % (20 * lost)));
+      if (lost > 1) std::this_thread::sleep_for(random_duration(Duration(20 * lost)));
     }
   }
 }

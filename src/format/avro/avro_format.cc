@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/endian.h"
 #include "base/text.h"
 #include "base/varint.h"
 #include "codec/hadoop_blocks.h"

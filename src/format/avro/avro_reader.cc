@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 #include <snappy.h>
 
+#include "base/endian.h"
 #include "codec/decoder.h"
 #include "codec/hadoop_blocks.h"
 #include "codec/xz.h"

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "base/endian.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/varint.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/endian.h"
 #include "base/varint.h"
 #include "codec/decoder.h"
 #include "format/blocks.h"
@@ -13,11 +14,7 @@ namespace {
 
 using sequence::Writable;
 
-std::uint64_t take_big_endian(ByteCursor& data, std::size_t width) {
-  std::uint64_t number = 0;
-  for (const char byte : data.bytes(width)) number = number << 8 | static_cast<std::uint8_t>(byte);
-  return number;
-}
+std::uint64_t take_big_endian(ByteCursor& data, std::size_t width) { return big_endian(data.bytes(width)); }
 
 std::int64_t take_vlong(ByteCursor& data) {
   constexpr int negative_base = sequence::vint_base - 8;

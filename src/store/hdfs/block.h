@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "store/hdfs/socket.h"
+#include "net/socket.h"
 
 namespace outfall::hdfs {
 
@@ -18,8 +18,8 @@ struct Block {
 // A DataNode that holds a block, or is to.
 struct Replica {
   std::string name;  // ip:port, as other DataNodes call it.
-  Address transfer;
-  Address rpc;
+  net::Address transfer;
+  net::Address rpc;
   std::string description;  // As the NameNode encoded it.
   std::uint32_t storage_type = 0;
   std::string storage_id;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/checksum.h"
+#include "base/endian.h"
 #include "store/hdfs/refusal.h"
 #include "store/hdfs/rpc.h"
 #include "store/hdfs/wire.h"
@@ -84,8 +85,7 @@ void BlockReader::receive_data(const Packet& packet, char* into) {
   const std::string_view data(into, packet.size);
   for (std::size_t chunk = 0; chunk < checksums_.size() / wire::checksum_size; ++chunk) {
     std::array<char, wire::checksum_size> actual{};
-    wire::store_big_endian(actual.data(),
-                           checksum(checksum_type_, data.substr(chunk * chunk_size_, chunk_size_)));
+    store_big_endian(actual.data(), checksum(checksum_type_, data.substr(chunk * chunk_size_, chunk_size_)));
     if (std::memcmp(actual.data(), checksums_.data() + chunk * actual.size(), actual.size()) != 0) {
       fail(Error::Kind::failed, "{} has a corrupt copy of a block", socket_.peer());
     }

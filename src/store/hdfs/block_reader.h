@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <string>
 
+#include "net/socket.h"
 #include "outfall/bytes.h"
 #include "store/hdfs/block.h"
 #include "store/hdfs/client.h"
-#include "store/hdfs/socket.h"
 
 namespace outfall::hdfs {
 
@@ -29,7 +29,7 @@ class BlockReader {
   Packet receive_header();
   void receive_data(const Packet& packet, char* into);
 
-  Socket socket_;
+  net::Socket socket_;
   std::uint64_t position_;  // Of the next byte to take from a packet.
   const std::uint64_t end_;
   std::uint32_t checksum_type_ = 0;

@@ -19,20 +19,21 @@ std::string Client::url(std::string_view path) const {
   return fmt::format("hdfs://{}{}", settings_.authority, path);
 }
 
-Socket Client::connect(const Replica& replica, const std::string& token, std::chrono::milliseconds timeout) {
+net::Socket Client::connect(const Replica& replica, const std::string& token,
+                            std::chrono::milliseconds timeout) {
   constexpr std::uint16_t lowest_unprivileged_port = 1024;
   for (bool first = true;; first = false) {
-    const std::optional<Secret> key = namenode_.transfer_key();
-    Socket socket("DataNode", replica.transfer, settings_.connect_timeout, timeout);
+    const std::optional<net::Secret> key = namenode_.transfer_key();
+    net::Socket socket("DataNode", replica.transfer, settings_.connect_timeout, timeout);
     if (!key) {
       // Only root can listen on a privileged port, which Hadoop takes as proof enough.
       if (settings_.kerberos && settings_.kerberos->transfer &&
           replica.transfer.port >= lowest_unprivileged_port)
-        log_in_to_transfer(socket, Secret::of_token(token), *settings_.kerberos->transfer);
+        log_in_to_transfer(socket, secret_of_token(token), *settings_.kerberos->transfer);
       return socket;
     }
     try {
-      log_in_to_transfer(socket, *key, privacy);
+      log_in_to_transfer(socket, *key, net::privacy);
       return socket;
     } catch (const Error&) {
       // The DataNode may have been restarted, and know only newer keys.

@@ -39,8 +39,8 @@ class Client : public std::enable_shared_from_this<Client> {
   }
 
   // A connection to a DataNode's transfer port, logged in as the cluster demands.
-  [[nodiscard]] Socket connect(const Replica& replica, const std::string& token,
-                               std::chrono::milliseconds timeout);
+  [[nodiscard]] net::Socket connect(const Replica& replica, const std::string& token,
+                                    std::chrono::milliseconds timeout);
 
   // Our lease is renewed for as long as anyone holds what this returns.
   [[nodiscard]] std::shared_ptr<void> hold_lease();

@@ -120,7 +120,7 @@ Layout NameNode::layout() {
   return layout;
 }
 
-std::optional<Secret> NameNode::transfer_key() {
+std::optional<net::Secret> NameNode::transfer_key() {
   layout();
   {
     const std::lock_guard lock(mutex_);
@@ -130,7 +130,7 @@ std::optional<Secret> NameNode::transfer_key() {
   const auto reply = call<wire::KeyReply>(rpc_, "getDataEncryptionKey", wire::PathRequest());
   if (!reply.has_key()) return {};
   const auto& key = reply.key();
-  const Secret secret{
+  const net::Secret secret{
       fmt::format("{} {} {}", static_cast<std::int32_t>(key.id()), key.pool(), base64(key.nonce())),
       base64(key.secret())};
   const std::lock_guard lock(mutex_);

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "net/sasl.h"
 #include "store/hdfs/block.h"
 #include "store/hdfs/rpc.h"
-#include "store/hdfs/sasl.h"
 #include "store/hdfs/settings.h"
 #include "store/store.h"
 
@@ -23,7 +23,7 @@ struct Layout {
 
 // What a cluster that encrypts all transfers gives its clients.
 struct TransferKey {
-  Secret secret;
+  net::Secret secret;
   std::int64_t expires_ms = 0;
 };
 
@@ -46,7 +46,7 @@ class NameNode {
   // The settings, with the server's defaults in their gaps.
   Layout layout();
   // Empty unless the cluster encrypts all transfers. It is kept until it expires, or a DataNode refuses it.
-  std::optional<Secret> transfer_key();
+  std::optional<net::Secret> transfer_key();
   void forget_transfer_key();
 
   std::optional<FileInfo> stat(const std::string& path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/checksum.h"
+#include "base/endian.h"
 #include "store/hdfs/wire.h"
 
 namespace outfall::hdfs {
@@ -28,8 +29,8 @@ auto blaming_the_first(Step&& step) try {
   throw PipelineError(error.what(), 0);
 }
 
-Socket open(Client& client, const LocatedBlock& located, std::uint32_t chunk_size, Pipeline::Stage stage,
-            Pipeline::Recovery recovery) {
+net::Socket open(Client& client, const LocatedBlock& located, std::uint32_t chunk_size, Pipeline::Stage stage,
+                 Pipeline::Recovery recovery) {
   const std::vector<Replica>& replicas = located.replicas;
   wire::WriteRequest request;
   request.set_stage(static_cast<std::uint32_t>(stage));
@@ -43,7 +44,7 @@ Socket open(Client& client, const LocatedBlock& located, std::uint32_t chunk_siz
   request.set_storage_id(replicas.front().storage_id);
   for (std::size_t index = 1; index < replicas.size(); ++index) add_target(request, replicas[index]);
 
-  Socket socket =
+  net::Socket socket =
       client.connect(replicas.front(), located.token,
                      client.settings().datanode_timeout + timeout_per_node * std::ssize(replicas));
   const wire::TransferReply reply =
@@ -73,10 +74,10 @@ Buffer Packet::encode_front(std::size_t chunk_size) const {
 
   Buffer bytes;
   char* const start = bytes.room(data_start + head.size());
-  wire::store_big_endian(start, 4 + checksums_size + size);
+  store_big_endian(start, 4 + checksums_size + size);
   start[4] = 0;
   start[5] = static_cast<char>(header_size);
-  header.SerializeToArray(start + 6, static_cast<int>(header_size));
+  std::ignore = header.SerializeToArray(start + 6, static_cast<int>(header_size));
   bytes.resize(data_start);
   bytes.append(head);
   std::string_view rest = body;
@@ -84,7 +85,7 @@ Buffer Packet::encode_front(std::size_t chunk_size) const {
   std::uint32_t before = crc32c(head);
   for (char* at = start + 6 + header_size; at < start + data_start; at += wire::checksum_size) {
     const std::string_view piece = rest.substr(0, chunk_size - std::exchange(filled, 0));
-    wire::store_big_endian(at, crc32c(piece, std::exchange(before, 0)));
+    store_big_endian(at, crc32c(piece, std::exchange(before, 0)));
     rest.remove_prefix(piece.size());
   }
   return bytes;
@@ -135,7 +136,7 @@ void copy_replica(Client& client, const LocatedBlock& located, const Replica& fr
   wire::CopyRequest request;
   add_target(request, to);
   // The reply comes only after the whole copy.
-  Socket socket = client.connect(from, located.token, 2 * client.settings().datanode_timeout);
+  net::Socket socket = client.connect(from, located.token, 2 * client.settings().datanode_timeout);
   const auto reply =
       start_transfer(socket, wire::copy_block, request, located, client.namenode().client_name());
   if (reply.status() != wire::success) socket.give_up("could not copy the block to " + to.name);

@@ -63,7 +63,7 @@ class Pipeline {
  private:
   std::vector<Replica> replicas_;
   std::chrono::milliseconds heartbeat_period_;
-  Socket socket_;
+  net::Socket socket_;
 };
 
 // Has `from` copy what it has acknowledged of an open block to `to`.

@@ -2,10 +2,11 @@
 
 #include <random>
 
+#include "base/endian.h"
 #include "base/text.h"
+#include "net/kerberos.h"
 #include "outfall/log.h"
 #include "store/hdfs/backoff.h"
-#include "store/hdfs/kerberos.h"
 #include "store/hdfs/refusal.h"
 #include "store/hdfs/rpc_frames.h"
 #include "store/hdfs/rpc_login.h"
@@ -25,7 +26,7 @@ constexpr std::chrono::milliseconds longest_patience = 20s;
 std::string random_client_id() {
   std::random_device random;
   std::string id(16, '\0');
-  for (std::size_t at = 0; at < id.size(); at += 4) wire::store_big_endian(&id[at], random());
+  for (std::size_t at = 0; at < id.size(); at += 4) store_big_endian(&id[at], random());
   return id;
 }
 
@@ -43,7 +44,7 @@ struct RpcClient::Call {
   std::vector<std::string> problems;
 };
 
-RpcClient::RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings,
+RpcClient::RpcClient(Protocol protocol, std::vector<net::Address> servers, const Settings& settings,
                      std::string token)
     : protocol_(protocol),
       servers_(std::move(servers)),
@@ -52,7 +53,7 @@ RpcClient::RpcClient(Protocol protocol, std::vector<Address> servers, const Sett
       client_id_(random_client_id()) {}
 
 std::string RpcClient::call(std::string_view method, std::string_view request, Effect effect) {
-  if (settings_.kerberos && settings_.kerberos->keytab.empty()) renew_ticket_cache();
+  if (settings_.kerberos && settings_.kerberos->user.keytab.empty()) net::renew_ticket_cache();
   wire::MethodHeader header;
   header.set_method(std::string(method));
   header.set_protocol(std::string(protocol_.name));
@@ -77,7 +78,7 @@ std::optional<std::string> RpcClient::try_servers(Call& call) {
   // Each server gets one attempt, and a lost reply earns one more.
   for (std::size_t tried = 0; tried < servers_.size() + (call.may_have_run ? 1 : 0); ++tried) {
     if (tried > 0) server = (server + 1) % servers_.size();
-    std::optional<Socket> socket;
+    std::optional<net::Socket> socket;
     Reply reply;
     try {
       socket = take_connection(server);
@@ -118,13 +119,13 @@ std::optional<std::string> RpcClient::try_servers(Call& call) {
   return {};
 }
 
-Socket RpcClient::take_connection(std::size_t server) {
+net::Socket RpcClient::take_connection(std::size_t server) {
   {
     const std::lock_guard lock(mutex_);
     const auto oldest = std::chrono::steady_clock::now() - max_idle_time;
     std::erase_if(idle_, [&](const Idle& idle) { return idle.server != server || idle.since < oldest; });
     while (!idle_.empty()) {
-      Socket socket = std::move(idle_.back().socket);
+      net::Socket socket = std::move(idle_.back().socket);
       idle_.pop_back();
       if (!socket.readable()) return socket;
     }
@@ -132,8 +133,8 @@ Socket RpcClient::take_connection(std::size_t server) {
   return connect(server);
 }
 
-Socket RpcClient::connect(std::size_t server) {
-  Socket socket(protocol_.role, servers_[server], settings_.connect_timeout, settings_.rpc_timeout);
+net::Socket RpcClient::connect(std::size_t server) {
+  net::Socket socket(protocol_.role, servers_[server], settings_.connect_timeout, settings_.rpc_timeout);
   wire::ConnectionContext context;
   if (const std::string user = log_in_to_rpc(socket, servers_[server], settings_, token_); !user.empty())
     context.mutable_user()->set_effective(user);
@@ -142,7 +143,7 @@ Socket RpcClient::connect(std::size_t server) {
   return socket;
 }
 
-void RpcClient::put_back(Socket socket, std::size_t server) {
+void RpcClient::put_back(net::Socket socket, std::size_t server) {
   const std::lock_guard lock(mutex_);
   idle_.push_back({std::move(socket), server, std::chrono::steady_clock::now()});
 }

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "net/socket.h"
 #include "store/hdfs/settings.h"
-#include "store/hdfs/socket.h"
 
 namespace outfall::hdfs {
 
@@ -26,7 +26,7 @@ class RpcClient {
   enum class Effect { idempotent, once };
 
   // `settings` must outlive it. A DataNode under Kerberos wants an encoded block token.
-  RpcClient(Protocol protocol, std::vector<Address> servers, const Settings& settings,
+  RpcClient(Protocol protocol, std::vector<net::Address> servers, const Settings& settings,
             std::string token = {});
 
   // Takes and returns encoded messages. What the server throws becomes a Refusal. A fail-over or safe mode is
@@ -35,7 +35,7 @@ class RpcClient {
 
  private:
   struct Idle {
-    Socket socket;
+    net::Socket socket;
     std::size_t server;
     std::chrono::steady_clock::time_point since;
   };
@@ -44,12 +44,12 @@ class RpcClient {
 
   // Tries each server. Empty if none served the call.
   std::optional<std::string> try_servers(Call& call);
-  Socket take_connection(std::size_t server);
-  Socket connect(std::size_t server);
-  void put_back(Socket socket, std::size_t server);
+  net::Socket take_connection(std::size_t server);
+  net::Socket connect(std::size_t server);
+  void put_back(net::Socket socket, std::size_t server);
 
   const Protocol protocol_;
-  const std::vector<Address> servers_;
+  const std::vector<net::Address> servers_;
   const Settings& settings_;
   const std::string token_;
   const std::string client_id_;

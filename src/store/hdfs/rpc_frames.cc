@@ -1,5 +1,7 @@
 #include "store/hdfs/rpc_frames.h"
 
+#include "base/endian.h"
+
 namespace outfall::hdfs {
 
 std::string encode_call(std::int32_t call_id, std::string_view client_id, int retry_count,
@@ -14,7 +16,7 @@ std::string encode_call(std::int32_t call_id, std::string_view client_id, int re
 
   std::string bytes = std::string(4, '\0') + wire::delimited(header.SerializeAsString());
   for (const std::string_view message : messages) bytes += wire::delimited(message);
-  wire::store_big_endian(bytes.data(), bytes.size() - 4);
+  store_big_endian(bytes.data(), bytes.size() - 4);
   return bytes;
 }
 
@@ -30,7 +32,7 @@ Reply decode_reply(std::string_view bytes, std::int32_t call_id) try {
   fail(Error::Kind::unavailable, "the server sent a damaged reply");
 }
 
-Reply receive_reply(Socket& socket, std::int32_t call_id) {
+Reply receive_reply(net::Socket& socket, std::int32_t call_id) {
   constexpr std::uint32_t max_reply_size = 128 << 20;
   const std::uint32_t size = socket.receive_number(4);
   if (size > max_reply_size) {

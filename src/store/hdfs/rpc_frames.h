@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/hdfs/socket.h"
+#include "net/socket.h"
 #include "store/hdfs/wire.h"
 
 // The messages of Hadoop RPC, as bytes.
@@ -21,6 +21,6 @@ struct Reply {
                                       std::initializer_list<std::string_view> messages);
 // `bytes` is what follows a reply's length.
 [[nodiscard]] Reply decode_reply(std::string_view bytes, std::int32_t call_id);
-[[nodiscard]] Reply receive_reply(Socket& socket, std::int32_t call_id);
+[[nodiscard]] Reply receive_reply(net::Socket& socket, std::int32_t call_id);
 
 }  // namespace outfall::hdfs

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
-#include "store/hdfs/kerberos.h"
+#include "base/endian.h"
+#include "net/kerberos.h"
+#include "net/sasl.h"
 #include "store/hdfs/refusal.h"
 #include "store/hdfs/rpc_frames.h"
-#include "store/hdfs/sasl.h"
+#include "store/hdfs/transfer_login.h"
 
 namespace outfall::hdfs {
 namespace {
@@ -45,20 +47,20 @@ wire::SaslStep step_in(const Reply& reply) {
 }
 
 // Sealed messages travel as the tokens of SASL calls and replies.
-class WrappedCalls final : public Protection {
+class WrappedCalls final : public net::Protection {
  public:
-  explicit WrappedCalls(std::unique_ptr<Sasl> sasl) : sasl_(std::move(sasl)) {}
+  explicit WrappedCalls(std::unique_ptr<net::Sasl> sasl) : sasl_(std::move(sasl)) {}
 
   void seal(std::string_view plain, Buffer& out) override {
     Buffer sealed;
     sasl_->seal(plain, sealed);
     for (ByteCursor rest(sealed.view()); !rest.empty();)
-      out.append(encode_step(wrap, rest.bytes(wire::load_big_endian(rest.bytes(4).data()))));
+      out.append(encode_step(wrap, rest.bytes(big_endian(rest.bytes(4)))));
   }
 
   void unseal(std::string_view sealed, Buffer& out) override {
     for (received_ += sealed; received_.size() >= 4;) {
-      const std::size_t size = wire::load_big_endian(received_.data());
+      const std::size_t size = big_endian({received_.data(), 4});
       if (received_.size() < 4 + size) return;
       sasl_->unseal_whole(
           step_in(decode_reply(std::string_view(received_).substr(4, size), sasl_call_id)).token(), out);
@@ -67,12 +69,12 @@ class WrappedCalls final : public Protection {
   }
 
  private:
-  std::unique_ptr<Sasl> sasl_;
+  std::unique_ptr<net::Sasl> sasl_;
   std::string received_;
 };
 
 // Else anyone with a principal of their own could stand in for the NameNode. The realm is the KDC's to check.
-void refuse_stranger(const Offer& offer, const Address& server, const Kerberos& kerberos) {
+void refuse_stranger(const Offer& offer, const net::Address& server, const Kerberos& kerberos) {
   const std::string claimed = offer.service() + '/' + offer.host();
   const std::string& pattern = kerberos.namenode_pattern;
   const std::string expected = !pattern.empty()                      ? pattern
@@ -82,7 +84,7 @@ void refuse_stranger(const Offer& offer, const Address& server, const Kerberos& 
     const std::string name = with_host(expected.substr(0, expected.find('@')), host);
     return fnmatch(name.c_str(), claimed.c_str(), 0) == 0;
   };
-  if (fits(server.host) || fits(canonical_host_name(server.host))) return;
+  if (fits(server.host) || fits(net::canonical_host_name(server.host))) return;
   fail(Error::Kind::failed,
        "the NameNode at {} calls itself {}, where {} is expected; see dfs.namenode.kerberos.principal",
        server.text(), claimed, with_host(expected, server.host));
@@ -90,7 +92,7 @@ void refuse_stranger(const Offer& offer, const Address& server, const Kerberos& 
 
 }  // namespace
 
-std::string log_in_to_rpc(Socket& socket, const Address& server, const Settings& settings,
+std::string log_in_to_rpc(net::Socket& socket, const net::Address& server, const Settings& settings,
                           std::string_view token) {
   if (!settings.kerberos) {
     socket.send({plain_preamble});
@@ -107,17 +109,17 @@ std::string log_in_to_rpc(Socket& socket, const Address& server, const Settings&
          "{} does not take Kerberos, and Outfall never falls back to simple authentication", socket.peer());
   }
 
-  const Sasl::Peer peer{offer->service(), offer->host(), settings.kerberos->rpc};
-  std::unique_ptr<Sasl> sasl;
+  const net::Sasl::Peer peer{offer->service(), offer->host(), settings.kerberos->rpc};
+  std::unique_ptr<net::Sasl> sasl;
   std::string user;
   if (token.empty()) {
     refuse_stranger(*offer, server, *settings.kerberos);
-    const KerberosLogin login = log_in(*settings.kerberos);
-    sasl = std::make_unique<Sasl>(peer, login.credentials);
+    const net::KerberosLogin login = net::log_in(settings.kerberos->user);
+    sasl = std::make_unique<net::Sasl>(peer, login.credentials);
     // To be oneself takes no right to impersonate.
     if (settings.user != login.principal.substr(0, login.principal.find_first_of("/@"))) user = settings.user;
   } else {
-    sasl = std::make_unique<Sasl>(peer, Secret::of_token(token));
+    sasl = std::make_unique<net::Sasl>(peer, secret_of_token(token));
   }
 
   wire::SaslStep step = ask(encode_step(initiate, sasl->respond(offer->challenge()), &*offer));

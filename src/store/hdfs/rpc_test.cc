@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "base/endian.h"
 #include "base/fail.h"
 #include "base/host.h"
 #include "base/times.h"
@@ -20,7 +21,7 @@ using fixtures::open_with;
 
 std::string framed(const std::string& body) {
   std::string size(4, '\0');
-  wire::store_big_endian(size.data(), body.size());
+  store_big_endian(size.data(), body.size());
   return size + body;
 }
 
@@ -102,7 +103,7 @@ std::string real_authority() { return fixtures::required_environment("HDFS_URL")
 
 std::string ask_real_namenode(const Call& call) {
   const Settings settings = make_settings({}, real_authority(), {"unused"});
-  Socket socket("NameNode", settings.namenodes.front(), settings.connect_timeout, settings.rpc_timeout);
+  net::Socket socket("NameNode", settings.namenodes.front(), settings.connect_timeout, settings.rpc_timeout);
   socket.send({call.greeting, framed(call.body)});
   return framed(socket.receive(socket.receive_number(4)));
 }

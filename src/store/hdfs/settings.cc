@@ -66,7 +66,7 @@ std::optional<std::uint32_t> parse_umask(const std::string& text) {
   return mask;
 }
 
-Address parse_address(std::string_view text) {
+net::Address parse_address(std::string_view text) {
   if (text.find('@') != std::string_view::npos) {
     fail(Error::Kind::usage, "an HDFS URL holds no user or password: set the 'user' option instead");
   }
@@ -92,9 +92,9 @@ std::string default_authority(const Configuration& configuration) {
 }
 
 // Empty if there is no such name service.
-std::vector<Address> namenodes_of(const Configuration& configuration, const std::string& service) {
+std::vector<net::Address> namenodes_of(const Configuration& configuration, const std::string& service) {
   const std::string prefix = "dfs.namenode.rpc-address." + service;
-  std::vector<Address> addresses;
+  std::vector<net::Address> addresses;
   if (const auto ids = configuration.get("dfs.ha.namenodes." + service)) {
     for (const std::string& id : split(*ids, ',')) {
       if (trim(id).empty()) continue;
@@ -120,17 +120,17 @@ bool is_set_to(const Configuration& configuration, const std::string& name, std:
   return lower_case(configuration.get(name).value_or("")) == word;
 }
 
-Strength read_strength(const Configuration& configuration, const std::string& name) {
+net::Strength read_strength(const Configuration& configuration, const std::string& name) {
   const std::string text = configuration.get(name).value_or("");
   if (text.empty()) return {};
-  Strength accepted{.least = privacy.most, .most = 0};
+  net::Strength accepted{.least = net::privacy.most, .most = 0};
   for (const std::string& word : split(lower_case(text), ',')) {
     const std::string_view level = trim(word);
     if (level != "authentication" && level != "integrity" && level != "privacy")
       refuse(name, text, "some of authentication, integrity and privacy");
-    const Strength one = level == "privacy"     ? privacy
-                         : level == "integrity" ? Strength{1, 1}
-                                                : Strength{0, 0};
+    const net::Strength one = level == "privacy"     ? net::privacy
+                              : level == "integrity" ? net::Strength{1, 1}
+                                                     : net::Strength{0, 0};
     accepted = {std::min(accepted.least, one.least), std::max(accepted.most, one.most)};
   }
   return accepted;
@@ -142,8 +142,7 @@ std::optional<Kerberos> read_kerberos(const Configuration& configuration, const 
     return {};
   }
   Kerberos kerberos{
-      .principal = with_host(options.principal, host_name()),
-      .keytab = options.keytab,
+      .user = {with_host(options.principal, host_name()), options.keytab},
       .namenode_principal = configuration.get("dfs.namenode.kerberos.principal").value_or(""),
       .namenode_pattern = configuration.get("dfs.namenode.kerberos.principal.pattern").value_or(""),
       .rpc = read_strength(configuration, "hadoop.rpc.protection")};

@@ -7,34 +7,27 @@
 #include <string_view>
 #include <vector>
 
+#include "net/kerberos.h"
+#include "net/sasl.h"
+#include "net/socket.h"
 #include "store/hdfs/configuration.h"
-#include "store/hdfs/socket.h"
 #include "store/store.h"
 
 namespace outfall::hdfs {
 
-// The SASL strengths that are acceptable: 0 only authenticates, 1 also signs, and more also encrypts.
-struct Strength {
-  unsigned least = 0;
-  unsigned most = 1024;
-};
-
-inline constexpr Strength privacy{.least = 2};
-
 struct Kerberos {
-  std::string principal;  // With both of these empty, the ticket cache's.
-  std::string keytab;
+  net::KerberosUser user;
   // What a NameNode's principal must be: a name in which _HOST is its host, or a pattern.
   std::string namenode_principal;
   std::string namenode_pattern;
-  Strength rpc;
-  std::optional<Strength> transfer;  // Empty where the cluster trusts DataNodes with no SASL.
+  net::Strength rpc;
+  std::optional<net::Strength> transfer;  // Empty where the cluster trusts DataNodes with no SASL.
 };
 
 // How to reach and use one cluster.
 struct Settings {
   std::string authority;  // A name service, or host:port.
-  std::vector<Address> namenodes;
+  std::vector<net::Address> namenodes;
   std::string user;  // Under Kerberos, whom to impersonate, if anyone.
   std::optional<Kerberos> kerberos;
   // The NameNode chooses those that are empty.

@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include "base/base64.h"
 #include "store/hdfs/wire.h"
 
 namespace outfall::hdfs {
@@ -37,9 +38,9 @@ class AesStream {
   std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> context_;
 };
 
-class Aes final : public Protection {
+class Aes final : public net::Protection {
  public:
-  Aes(const wire::TransferSaslStep::Cipher& cipher, Sasl& sasl)
+  Aes(const wire::TransferSaslStep::Cipher& cipher, net::Sasl& sasl)
       : sending_(key_of(cipher.in_key(), sasl).view(), cipher.in_iv()),
         receiving_(key_of(cipher.out_key(), sasl).view(), cipher.out_iv()) {}
 
@@ -47,7 +48,7 @@ class Aes final : public Protection {
   void unseal(std::string_view sealed, Buffer& out) override { receiving_.pass(sealed, out); }
 
  private:
-  static Buffer key_of(std::string_view sealed, Sasl& sasl) {
+  static Buffer key_of(std::string_view sealed, net::Sasl& sasl) {
     Buffer key;
     sasl.unseal_whole(sealed, key);
     return key;
@@ -58,7 +59,7 @@ class Aes final : public Protection {
   AesStream receiving_;
 };
 
-wire::TransferSaslStep ask(Socket& socket, std::string_view before, const std::string& token) {
+wire::TransferSaslStep ask(net::Socket& socket, std::string_view before, const std::string& token) {
   wire::TransferSaslStep step;
   step.set_status(wire::success);
   step.set_token(token);
@@ -72,8 +73,13 @@ wire::TransferSaslStep ask(Socket& socket, std::string_view before, const std::s
 
 }  // namespace
 
-void log_in_to_transfer(Socket& socket, Secret secret, Strength strength) {
-  auto sasl = std::make_unique<Sasl>(Sasl::Peer{"hdfs", "0", strength}, std::move(secret));
+net::Secret secret_of_token(std::string_view token) {
+  const auto parts = wire::parse<wire::Token>(token);
+  return {base64(parts.identifier()), base64(parts.password())};
+}
+
+void log_in_to_transfer(net::Socket& socket, net::Secret secret, net::Strength strength) {
+  auto sasl = std::make_unique<net::Sasl>(net::Sasl::Peer{"hdfs", "0", strength}, std::move(secret));
   const wire::TransferSaslStep outcome = ask(socket, "", sasl->respond(ask(socket, sasl_magic, "").token()));
   sasl->finish(outcome.token());
   if (!outcome.ciphers().empty()) {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <endian.h>
-
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -13,17 +10,6 @@
 
 // Encoding that RPC and data transfer share. Protobuf is heavy: no other header includes this one.
 namespace outfall::hdfs::wire {
-
-inline void store_big_endian(char* at, std::uint32_t number) {
-  number = htobe32(number);
-  std::memcpy(at, &number, sizeof number);
-}
-
-inline std::uint32_t load_big_endian(const char* at) {
-  std::uint32_t number = 0;
-  std::memcpy(&number, at, sizeof number);
-  return be32toh(number);
-}
 
 // The message after its length as a varint.
 inline std::string delimited(std::string_view message) {
@@ -59,7 +45,7 @@ constexpr std::size_t checksum_size = 4;
 
 // Starts a transfer with a WriteRequest, ReadRequest or CopyRequest, whose header it fills in.
 template <class Request>
-TransferReply start_transfer(Socket& socket, Operation operation, Request& request,
+TransferReply start_transfer(net::Socket& socket, Operation operation, Request& request,
                              const hdfs::LocatedBlock& located, const std::string& client) {
   constexpr char version = 28;
   TransferHeader& header = *request.mutable_header();

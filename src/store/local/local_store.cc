@@ -2,12 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -95,14 +92,6 @@ bool remove_tree(const std::string& path) {
   return true;
 }
 
-// There a lease says nothing of writers, who may be on other machines.
-bool is_on_network(const Descriptor& file) {
-  constexpr std::array<std::uint32_t, 5> kinds{NFS_SUPER_MAGIC, 0xff534d42 /* CIFS */, 0xfe534d42 /* SMB2 */,
-                                               0x00c36400 /* Ceph */, 0x65735546 /* FUSE */};
-  struct statfs system {};
-  return fstatfs(file.get(), &system) != 0 || std::ranges::count(kinds, system.f_type) > 0;
-}
-
 class LocalStore final : public Store {
  public:
   [[nodiscard]] std::string url(std::string_view path) const override {
@@ -116,12 +105,13 @@ class LocalStore final : public Store {
     return describe(path.substr(path.rfind('/') + 1), *status);
   }
 
-  // Linux refuses a read lease on a file that has a writer. It tells only the file's owner and root.
+  // Linux refuses a read lease on a file that has a writer. It tells only the file's owner and root, and
+  // knows nothing of other hosts.
   Writers writers_of(const std::string& path) override {
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file) return is_missing(errno) ? Writers::none : Writers::unknown;
     // A writer that comes in this moment sends a signal, and this one is ignored.
-    if (is_on_network(file) || fcntl(file.get(), F_SETSIG, SIGURG) != 0) return Writers::unknown;
+    if (is_on_network(path) || fcntl(file.get(), F_SETSIG, SIGURG) != 0) return Writers::unknown;
     if (fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0) return Writers::none;
     return errno == EAGAIN ? Writers::some : Writers::unknown;
   }

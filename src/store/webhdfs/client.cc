@@ -97,8 +97,8 @@ void Client::identify(Request& request, bool add_user) const {
     if (add_user) request.url += "&user.name=" + percent_encoded(user);
     return;
   }
-  if (kerberos->keytab.empty()) hdfs::renew_ticket_cache();
-  const hdfs::KerberosLogin login = hdfs::log_in(*kerberos);
+  if (kerberos->user.keytab.empty()) net::renew_ticket_cache();
+  const net::KerberosLogin login = net::log_in(kerberos->user);
   request.authorization = negotiate(login, parse_server_url(origin_of(request.url)).host);
   if (add_user && !user.empty() && user != login.principal.substr(0, login.principal.find_first_of("/@")))
     request.url += "&doas=" + percent_encoded(user);

@@ -8,7 +8,7 @@
 namespace outfall::webhdfs {
 
 // Like Hadoop's own client, it sends the Kerberos token without a list of mechanisms around it.
-std::string negotiate(const hdfs::KerberosLogin& login, const std::string& host) {
+std::string negotiate(const net::KerberosLogin& login, const std::string& host) {
   std::string service = "HTTP@" + host;
   gss_buffer_desc text{service.size(), service.data()};
   gss_name_t name = GSS_C_NO_NAME;

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/endian.h"
 #include "connectors/mysql/binlog/wire.h"
 
 namespace outfall::mysql {

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "base/base64.h"
+#include "base/endian.h"
 #include "connectors/mysql/binlog/event.h"
 #include "connectors/mysql/binlog/json_document.h"
 #include "connectors/mysql/binlog/wire.h"

@@ -16,12 +16,6 @@ namespace outfall::mysql {
   return number;
 }
 
-[[nodiscard]] inline std::uint64_t big_endian(std::string_view bytes) {
-  std::uint64_t number = 0;
-  for (const char byte : bytes) number = number << 8 | static_cast<std::uint8_t>(byte);
-  return number;
-}
-
 [[nodiscard]] inline std::int64_t signed_little_endian(std::string_view bytes) {
   const std::size_t spare_bits = 64 - 8 * bytes.size();
   return static_cast<std::int64_t>(little_endian(bytes) << spare_bits) >> spare_bits;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/base64.h"
+#include "base/endian.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "connectors/mysql/binlog/wire.h"

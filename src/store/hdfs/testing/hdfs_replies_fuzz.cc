@@ -5,6 +5,7 @@
 #include <array>
 
 #include "api/testing/fuzzing.h"
+#include "base/endian.h"
 #include "store/hdfs/block_reader.h"
 #include "store/hdfs/pipeline.h"
 #include "store/hdfs/refusal.h"
@@ -19,7 +20,7 @@ constexpr std::uint32_t chunk_size = 16;
 constexpr std::int32_t call_id = 7;
 constexpr std::string_view block_data = "three chunks, of which the last is short";
 
-const Address nowhere{"127.0.0.1", 1};
+const net::Address nowhere{"127.0.0.1", 1};
 std::string server_says;
 Descriptor server_end;
 
@@ -37,7 +38,7 @@ std::shared_ptr<Client> make_client() try {
   defaults.mutable_defaults()->set_chunk_size(chunk_size);
   defaults.mutable_defaults()->set_replication(2);
   std::string reply = "size" + framed(header) + framed(defaults);
-  wire::store_big_endian(reply.data(), reply.size() - 4);
+  store_big_endian(reply.data(), reply.size() - 4);
   server_says = reply;
   auto client = std::make_shared<Client>(Settings{.namenodes = {nowhere}});
   static_cast<void>(client->namenode().layout());

@@ -1,4 +1,4 @@
-#include "store/hdfs/kerberos.h"
+#include "net/kerberos.h"
 
 #include <gssapi/gssapi_ext.h>
 #include <gssapi/gssapi_krb5.h>
@@ -10,7 +10,7 @@
 #include "base/checksum.h"
 #include "base/fail.h"
 
-namespace outfall::hdfs {
+namespace outfall::net {
 namespace {
 
 // Getting or renewing a ticket rewrites its cache.
@@ -37,7 +37,7 @@ using Name = std::unique_ptr<gss_name_struct, void (*)(gss_name_t)>;
 
 // Runs a GSSAPI call, whose first argument is its minor status.
 template <class Call, class... Arguments>
-void call(const Kerberos& kerberos, Call* function, Arguments... arguments) {
+void call(const KerberosUser& user, Call* function, Arguments... arguments) {
   OM_uint32 minor = 0;
   const OM_uint32 major = function(&minor, arguments...);
   if (!GSS_ERROR(major)) return;
@@ -46,12 +46,10 @@ void call(const Kerberos& kerberos, Call* function, Arguments... arguments) {
   gss_buffer_desc cause{};
   gss_display_status(&ignored, minor != 0 ? minor : major, minor != 0 ? GSS_C_MECH_CODE : GSS_C_GSS_CODE,
                      GSS_C_NO_OID, &more, &cause);
-  if (!kerberos.keytab.empty())
-    fail(Error::Kind::unavailable, "the Kerberos login from {} failed: {}", kerberos.keytab,
-         take_text(cause));
-  fail(Error::Kind::unavailable,
-       "there is no valid Kerberos ticket ({}); run kinit, or give `kerberos` a principal and a keytab",
-       take_text(cause));
+  if (!user.keytab.empty())
+    fail(Error::Kind::unavailable, "the Kerberos login from {} failed: {}", user.keytab, take_text(cause));
+  fail(Error::Kind::unavailable, "there is no valid Kerberos ticket ({}); run kinit, or {}", take_text(cause),
+       user.how_to_give_keytab);
 }
 
 bool is_due_for_renewal(krb5_context context, krb5_ccache cache, krb5_principal client) {
@@ -89,28 +87,27 @@ void renew(krb5_context context, krb5_ccache cache, krb5_principal client) {
 
 }  // namespace
 
-KerberosLogin log_in(const Kerberos& kerberos) {
+KerberosLogin log_in(const KerberosUser& user) {
   gss_name_t name = GSS_C_NO_NAME;
-  gss_buffer_desc text{kerberos.principal.size(), const_cast<char*>(kerberos.principal.data())};
-  if (!kerberos.principal.empty()) call(kerberos, gss_import_name, &text, GSS_KRB5_NT_PRINCIPAL_NAME, &name);
+  gss_buffer_desc text{user.principal.size(), const_cast<char*>(user.principal.data())};
+  if (!user.principal.empty()) call(user, gss_import_name, &text, GSS_KRB5_NT_PRINCIPAL_NAME, &name);
   const Name wanted(name, release_name);
 
   // A keytab's tickets stay in this process, and all stores with that keytab share them.
-  const std::string cache =
-      fmt::format("MEMORY:outfall-{:x}", hash64(kerberos.principal + ' ' + kerberos.keytab));
+  const std::string cache = fmt::format("MEMORY:outfall-{:x}", hash64(user.principal + ' ' + user.keytab));
   std::array<gss_key_value_element_desc, 2> places{
-      {{"client_keytab", kerberos.keytab.c_str()}, {"ccache", cache.c_str()}}};
+      {{"client_keytab", user.keytab.c_str()}, {"ccache", cache.c_str()}}};
   const gss_key_value_set_desc store{static_cast<OM_uint32>(places.size()), places.data()};
 
   const std::lock_guard lock(cache_mutex);
   gss_cred_id_t credentials = GSS_C_NO_CREDENTIAL;
   OM_uint32 lifetime = 0;  // Asking for it has the ticket fetched now.
-  call(kerberos, gss_acquire_cred_from, wanted.get(), GSS_C_INDEFINITE, gss_mech_set_krb5, GSS_C_INITIATE,
-       kerberos.keytab.empty() ? GSS_C_NO_CRED_STORE : &store, &credentials, nullptr, &lifetime);
+  call(user, gss_acquire_cred_from, wanted.get(), GSS_C_INDEFINITE, gss_mech_set_krb5, GSS_C_INITIATE,
+       user.keytab.empty() ? GSS_C_NO_CRED_STORE : &store, &credentials, nullptr, &lifetime);
   KerberosLogin login{std::shared_ptr<gss_cred_id_struct>(credentials, release_credentials)};
-  call(kerberos, gss_inquire_cred, credentials, &name, nullptr, nullptr, nullptr);
+  call(user, gss_inquire_cred, credentials, &name, nullptr, nullptr, nullptr);
   const Name found(name, release_name);
-  call(kerberos, gss_display_name, found.get(), &text, nullptr);
+  call(user, gss_display_name, found.get(), &text, nullptr);
   login.principal = take_text(text);
   return login;
 }
@@ -135,4 +132,4 @@ void renew_ticket_cache() {
   krb5_free_context(context);
 }
 
-}  // namespace outfall::hdfs
+}  // namespace outfall::net

@@ -1,4 +1,4 @@
-#include "store/hdfs/socket.h"
+#include "net/socket.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
@@ -9,11 +9,12 @@
 #include <array>
 #include <cerrno>
 
+#include "base/endian.h"
 #include "base/fail.h"
 #include "base/host.h"
 #include "base/times.h"
 
-namespace outfall::hdfs {
+namespace outfall::net {
 namespace {
 
 constexpr std::size_t read_ahead_size = 2048;
@@ -140,11 +141,7 @@ std::string Socket::receive(std::size_t size) {
   return bytes;
 }
 
-std::uint32_t Socket::receive_number(std::size_t size) {
-  std::uint32_t number = 0;
-  for (const char byte : receive(size)) number = number << 8 | static_cast<std::uint8_t>(byte);
-  return number;
-}
+std::uint32_t Socket::receive_number(std::size_t size) { return big_endian(receive(size)); }
 
 std::string Socket::receive_delimited() {
   std::size_t size = 0;
@@ -180,4 +177,4 @@ void Socket::give_up_on_errno() const {
   give_up(fmt::format("was cut off: {}", system_message(errno)));
 }
 
-}  // namespace outfall::hdfs
+}  // namespace outfall::net

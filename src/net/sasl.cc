@@ -1,13 +1,13 @@
-#include "store/hdfs/sasl.h"
+#include "net/sasl.h"
 
 #include <sasl/sasl.h>
 
 #include <array>
 
-#include "base/base64.h"
-#include "store/hdfs/wire.h"
+#include "base/endian.h"
+#include "base/fail.h"
 
-namespace outfall::hdfs {
+namespace outfall::net {
 namespace {
 
 // The most that SASL can agree on. Hadoop seals a reply whole, however long it is.
@@ -36,11 +36,6 @@ void answer(sasl_interact_t* prompt, const Secret& secret) {
 }
 
 }  // namespace
-
-Secret Secret::of_token(std::string_view token) {
-  const auto parts = wire::parse<wire::Token>(token);
-  return {base64(parts.identifier()), base64(parts.password())};
-}
 
 Sasl::Sasl(const Peer& peer, const char* mechanism) : mechanism_(mechanism) {
   static const int loaded = sasl_client_init(nullptr);
@@ -132,8 +127,8 @@ void Sasl::unseal(std::string_view sealed, Buffer& out) {
 
 void Sasl::unseal_whole(std::string_view message, Buffer& out) {
   std::string sealed(4, '\0');
-  wire::store_big_endian(sealed.data(), message.size());
+  store_big_endian(sealed.data(), message.size());
   unseal(sealed += message, out);
 }
 
-}  // namespace outfall::hdfs
+}  // namespace outfall::net

@@ -10,7 +10,7 @@
 #include "base/descriptor.h"
 #include "outfall/bytes.h"
 
-namespace outfall::hdfs {
+namespace outfall::net {
 
 struct Address {
   std::string host;
@@ -75,4 +75,4 @@ class Socket {
   std::unique_ptr<Protection> protection_;
 };
 
-}  // namespace outfall::hdfs
+}  // namespace outfall::net

@@ -4,19 +4,24 @@
 #include <string>
 #include <string_view>
 
-#include "store/hdfs/settings.h"
+#include "net/socket.h"
 
 struct sasl_conn;
 
-namespace outfall::hdfs {
+namespace outfall::net {
 
-// The name and password for DIGEST-MD5, which Hadoop derives from a token or a key.
+// The strengths that are acceptable: 0 only authenticates, 1 also signs, and more also encrypts.
+struct Strength {
+  unsigned least = 0;
+  unsigned most = 1024;
+};
+
+inline constexpr Strength privacy{.least = 2};
+
+// For DIGEST-MD5.
 struct Secret {
   std::string name;
   std::string password;
-
-  // From an encoded token.
-  [[nodiscard]] static Secret of_token(std::string_view token);
 };
 
 // The client's side of one SASL exchange, through Cyrus SASL, and then the protection that it agreed on: each
@@ -60,4 +65,4 @@ class Sasl final : public Protection {
   bool complete_ = false;
 };
 
-}  // namespace outfall::hdfs
+}  // namespace outfall::net
