@@ -116,7 +116,11 @@ def _spouts(logs: Input) -> Iterator[Case]:
     )
     look = Rival("find", "find in/ -type f -printf '%i %s %T@\\n' >list")
     yield Case("files spout, nothing new", many, LAND, look, wanted=every, before=LAND)
-    read = Rival("cat of the ledger", "find out/.outfall -type f -exec cat {} + >ledger", found="")
+    read = Rival(
+        "find, cat of the ledger",
+        f"{look.command}; find out/.outfall -type f -exec cat {{}} + >ledger",
+        found="",
+    )
     records = """python3 -c 'import json; print(json.load(open("status"))["records"])'"""
     status = "outfall status out --json >status"
     yield Case("status", many, status, read, records, f"{every} | wc -l", LAND)
@@ -207,7 +211,7 @@ def _bolts(logs: Input) -> Iterator[Case]:
         query = f"SELECT {key}, count(*) FROM {READ_CSV} GROUP BY 1"
         # A key may come once in each batch.
         totals = """duckdb -csv -noheader -c "SELECT a, sum(n) FROM read_csv('out/[!._]*',
-            delim = '|', header = false, columns = {a: text, n: long}) GROUP BY 1" """
+            delim = '|', header = false, columns = {a: 'text', n: 'long'}) GROUP BY 1" """
         rival = duckdb(query, "'out/a' (FORMAT csv, HEADER 0, DELIMITER '|')")
         yield Case(f"count, {keys} keys", CSV, command, rival, totals, wanted=None)
 

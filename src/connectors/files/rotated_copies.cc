@@ -81,14 +81,14 @@ bool still_holds(const Options& options, const ListedFile& file, const Bookmark&
 
 Origins find_rotated_copies(const Options& options, const std::vector<ListedFile*>& files,
                             const KnownFiles& known) {
-  std::unordered_map<std::string_view, const ListedFile*> present;
   std::vector<const ListedFile*> unread;
   for (const ListedFile* file : files) {
-    present.emplace(file->info.id, file);
     if (is_unread(*file, known) && file->info.size > 0 && family_of(options, file->url) != file->url)
       unread.push_back(file);
   }
-  if (unread.empty()) return {};
+  if (unread.empty() || known.all().empty()) return {};
+  std::unordered_map<std::string_view, const ListedFile*> present(files.size());
+  for (const ListedFile* file : files) present.emplace(file->info.id, file);
   std::ranges::stable_sort(unread, {}, [](const ListedFile* file) { return file->info.modified_ms; });
 
   // Plain files that are gone, by family and time; and those still in place, by name.

@@ -16,6 +16,7 @@ std::set<std::string> displaced(const Listing& listing, const KnownFiles& known)
     const Bookmark* mark = known.at(file.url);
     if (mark && !mark->file.id.empty() && mark->file.id != file.info.id) ids.insert(mark->file.id);
   }
+  if (ids.empty()) return ids;
   for (const ListedFile& file : listing.files) ids.erase(file.info.id);
   return ids;
 }
@@ -45,7 +46,7 @@ std::vector<ListedFile*> under_best_names(Listing& listing, const KnownFiles& kn
                       file.info.id == file.path);
   };
   std::vector<ListedFile*> files;
-  std::unordered_map<std::string_view, std::size_t> places;
+  std::unordered_map<std::string_view, std::size_t> places(listing.files.size());
   for (ListedFile& file : listing.files) {
     const auto [place, is_first] = places.emplace(file.info.id, files.size());
     if (is_first) {

@@ -43,10 +43,28 @@ void PartitionReaders::assign(const Offsets& ends) {
     if (lost) fetcher_.stop(entry.second.partition);
     return lost;
   });
+  block_ = nullptr;  // A read may have been cut short.
+  std::vector<Reader> added;
+  std::vector<Partition> unread;
   for (const auto& [partition, end] : ends) {
-    const Key key{fetcher_.topic(partition.topic), partition.number};
-    if (readers_.contains(key)) continue;
-    start(readers_[key] = {partition, context_.claim(split_name(client(), partition)), end});
+    if (readers_.contains({fetcher_.topic(partition.topic), partition.number})) continue;
+    added.push_back({partition, context_.claim(split_name(client(), partition)), end});
+    if (!added.back().split->position()) unread.push_back(partition);
+  }
+  // librdkafka would ask for each one alone, and half a second late if it has yet to learn the leader.
+  const Offsets firsts = client().offsets_at(unread, earliest);
+  for (Reader& fresh : added) {
+    const std::optional<Position> position = fresh.split->position();
+    const std::int64_t from = position ? position->offset : firsts.at(fresh.partition);
+    const Key key{fetcher_.topic(fresh.partition.topic), fresh.partition.number};
+    Reader& reader = readers_[key] = std::move(fresh);
+    // The broker would hold a fetch that has nothing to bring.
+    if (from == reader.end && !(position && fingerprinted_offset(*position))) {
+      reader.next = from;
+      skip_to(reader, from);
+    } else {
+      start(reader, from);
+    }
   }
   unfinished_ = std::ranges::count_if(readers_, [](const auto& entry) { return !entry.second.finished; });
   if (options_.mailbox != nullptr) tell_mailbox();
@@ -61,13 +79,13 @@ Offsets PartitionReaders::positions() const {
   return offsets;
 }
 
-void PartitionReaders::start(Reader& reader) {
+void PartitionReaders::start(Reader& reader, std::int64_t first) {
   const std::optional<Position>& position = reader.split->position();
   auto last_read = position ? fingerprinted_offset(*position) : std::nullopt;
   if (last_read < reader.oldest) last_read.reset();
   reader.next = position ? position->offset : 0;
   reader.verifying = last_read.has_value();
-  fetcher_.start(reader.partition, last_read.value_or(position ? reader.next : RD_KAFKA_OFFSET_BEGINNING));
+  fetcher_.start(reader.partition, last_read.value_or(position ? reader.next : first));
 }
 
 void PartitionReaders::read() {

@@ -45,7 +45,8 @@ class PartitionReaders {
   static constexpr rd_kafka_resp_err_t replaced = RD_KAFKA_RESP_ERR__INCONSISTENT;
   static constexpr rd_kafka_resp_err_t oversized = RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
 
-  void start(Reader& reader);
+  // `first` is for a partition with no position.
+  void start(Reader& reader, std::int64_t first = RD_KAFKA_OFFSET_BEGINNING);
   void note_contact();
   void take(const rd_kafka_message_t& message);
   bool admit(Reader& reader, const rd_kafka_message_t& message);

@@ -13,6 +13,7 @@
 
 #include "base/base64.h"
 #include "base/fail.h"
+#include "base/json_string.h"
 #include "format/parquet_module/module.h"
 #include "schema/scalars.h"
 
@@ -71,32 +72,54 @@ const Array& as(const arrow::Array& array) {
   return static_cast<const Array&>(array);
 }
 
-void append_value(const arrow::Array& array, std::int64_t row, Buffer& out);
+// An array with the arrays inside it, since Arrow takes a lock each time that it is asked for one.
+struct Column {
+  explicit Column(std::shared_ptr<arrow::Array> whole, std::string before = {})
+      : array(std::move(whole)), type(array->type_id()), label(std::move(before)) {
+    if (type == arrow::Type::STRUCT) {
+      const auto& fields = as<arrow::StructArray>(*array);
+      for (int i = 0; i < fields.num_fields(); ++i)
+        children.emplace_back(fields.field(i),
+                              (i > 0 ? "," : "") + json_string(array->type()->field(i)->name()) + ':');
+    } else if (type == arrow::Type::MAP &&
+               as<arrow::MapArray>(*array).keys()->type_id() == arrow::Type::STRING) {
+      children.emplace_back(as<arrow::MapArray>(*array).keys());
+      children.emplace_back(as<arrow::MapArray>(*array).items());
+    } else if (type == arrow::Type::MAP || type == arrow::Type::LIST) {
+      children.emplace_back(as<arrow::ListArray>(*array).values());
+    }
+  }
 
-void append_struct(const arrow::StructArray& array, std::int64_t row, Buffer& out) {
+  std::shared_ptr<arrow::Array> array;
+  arrow::Type::type type;
+  std::string label;             // In a struct, all that stands before its value.
+  std::vector<Column> children;  // A struct's fields, a list's values, or a map's keys and values.
+};
+
+void append_value(const Column& column, std::int64_t row, Buffer& out);
+
+void append_struct(const Column& column, std::int64_t row, Buffer& out) {
   out.push_back('{');
-  for (int i = 0; i < array.num_fields(); ++i) {
-    if (i > 0) out.push_back(',');
-    Value(array.type()->field(i)->name()).append_json(out);
-    out.push_back(':');
-    append_value(*array.field(i), row, out);
+  for (const Column& field : column.children) {
+    out.append(field.label);
+    append_value(field, row, out);
   }
   out.push_back('}');
 }
 
-// `keys` is null for a list.
-void append_items(const arrow::ListArray& array, std::int64_t row, const arrow::Array* keys,
-                  const arrow::Array& values, Buffer& out) {
-  out.push_back(keys != nullptr ? '{' : '[');
+void append_items(const Column& column, std::int64_t row, Buffer& out) {
+  const auto& array = as<arrow::ListArray>(*column.array);
+  const bool has_keys = column.children.size() == 2;
+  out.push_back(has_keys ? '{' : '[');
   for (std::int64_t i = array.value_offset(row); i < array.value_offset(row + 1); ++i) {
     if (i > array.value_offset(row)) out.push_back(',');
-    if (keys != nullptr) {
-      append_value(*keys, i, out);
+    if (has_keys) {
+      append_value(column.children.front(), i, out);
       out.push_back(':');
     }
-    append_value(values, i, out);
+    append_value(column.children.back(), i, out);
   }
-  out.push_back(keys != nullptr ? '}' : ']');
+  out.push_back(has_keys ? '}' : ']');
 }
 
 void append_decimal(const arrow::Decimal128Array& array, std::int64_t row, Buffer& out) {
@@ -111,15 +134,10 @@ void append_time(const arrow::TimestampArray& array, std::int64_t row, Buffer& o
   schema::append_time(array.Value(row), per_second.at(type.unit()), !type.timezone().empty(), out);
 }
 
-void append_value(const arrow::Array& array, std::int64_t row, Buffer& out) {
+void append_value(const Column& column, std::int64_t row, Buffer& out) {
+  const arrow::Array& array = *column.array;
   if (array.IsNull(row)) return out.append("null");
-  const arrow::Type::type type = array.type_id();
-  if (type == arrow::Type::MAP) {
-    const auto& map = as<arrow::MapArray>(array);
-    if (map.keys()->type_id() == arrow::Type::STRING)
-      return append_items(map, row, map.keys().get(), *map.items(), out);
-  }
-  switch (type) {
+  switch (column.type) {
     case arrow::Type::BOOL:
       return Value(as<arrow::BooleanArray>(array).Value(row)).append_json(out);
     case arrow::Type::INT32:
@@ -142,10 +160,9 @@ void append_value(const arrow::Array& array, std::int64_t row, Buffer& out) {
       return append_time(as<arrow::TimestampArray>(array), row, out);
     case arrow::Type::LIST:
     case arrow::Type::MAP:
-      return append_items(as<arrow::ListArray>(array), row, nullptr, *as<arrow::ListArray>(array).values(),
-                          out);
+      return append_items(column, row, out);
     case arrow::Type::STRUCT:
-      return append_struct(as<arrow::StructArray>(array), row, out);
+      return append_struct(column, row, out);
     default:
       fail(Error::Kind::failed, "has a column of {}, which Outfall neither writes nor reads",
            array.type()->ToString());
@@ -170,9 +187,9 @@ class Lines final : public PieceReader {
   bool next_piece(Buffer& out) override {
     const std::shared_ptr<arrow::RecordBatch> batch = checked(batches_->Next());
     if (!batch) return false;
-    const std::shared_ptr<arrow::StructArray> rows = checked(batch->ToStructArray());
-    for (std::int64_t row = 0; row < rows->length(); ++row) {
-      append_struct(*rows, row, out);
+    const Column rows(checked(batch->ToStructArray()));
+    for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
+      append_struct(rows, row, out);
       out.push_back('\n');
     }
     return true;
