@@ -15,7 +15,8 @@ namespace outfall {
 // One field of a tuple. Text is any bytes, and is a view: it lives as long as the tuple's block.
 class Value {
  public:
-  enum class Type : std::uint8_t { null, boolean, integer, real, text, json };
+  // This wide, a value has no padding, around which GCC would copy it in two pieces that overlap, and stall.
+  enum class Type : std::uint32_t { null, boolean, integer, real, text, json };
 
   Value() = default;
   template <std::integral Integer>

@@ -15,7 +15,7 @@ CsvFormat::CsvFormat(const Setting& options)
 }
 
 void CsvFormat::write_field(std::string_view text, Buffer& out) const {
-  if (!text.empty() && append_if_plain(text, delimiter_, '"', out)) return;
+  if (!text.empty() && specials_.append_if_plain(text, out)) return;
   out.push_back('"');
   for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;
        text.remove_prefix(quote + 1)) {

@@ -21,6 +21,7 @@ class CsvFormat final : public FieldsFormat, public Tabular {
   void write_field(std::string_view text, Buffer& out) const;
 
   char delimiter_;
+  SpecialBytes specials_{delimiter_, '"'};
   bool header_;
 };
 

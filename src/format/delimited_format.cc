@@ -61,7 +61,7 @@ bool DelimitedFormat::write(const Tuple& tuple, Buffer& out) {
     const std::string_view text = text_of(value);
     if (!escapes_) {
       out.append(text);
-    } else if (!append_if_plain(text, delimiter_[0], '\\', out)) {
+    } else if (!specials_.append_if_plain(text, out)) {
       write_escaped(text, out);
     }
   }

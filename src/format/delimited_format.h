@@ -19,6 +19,7 @@ class DelimitedFormat final : public FieldsFormat, public Tabular {
   void write_escaped(std::string_view text, Buffer& out) const;
 
   std::string delimiter_;
+  SpecialBytes specials_{delimiter_[0], '\\'};
   std::string record_delimiter_;
   std::string null_text_;
   bool escapes_;

@@ -62,13 +62,26 @@ class FieldsFormat : public RecordFormat {
 // A delimiter's text. For flags, which cannot easily hold them, `tab`, \t, \n and \r\n stand for those bytes.
 [[nodiscard]] std::string delimiter_in(const Setting& setting);
 
-// Appends the text, unless it holds a line break or one of two other bytes, which is what calls for escaping.
-[[nodiscard]] inline bool append_if_plain(std::string_view text, char first, char second, Buffer& out) {
-  const auto is_special = [a = static_cast<signed char>(first), b = static_cast<signed char>(second)](
-                              Lanes c) { return (c == '\n') | (c == '\r') | (c == a) | (c == b); };
-  if (copy_finds(text, out.room(text.size()), is_special)) return false;
-  out.resize(out.size() + text.size());
-  return true;
-}
+// The line breaks and two more bytes, which call for escaping.
+class SpecialBytes {
+ public:
+  SpecialBytes(char first, char second)
+      : first_(Lanes{} + static_cast<signed char>(first)),
+        second_(Lanes{} + static_cast<signed char>(second)) {}
+
+  // Appends the text unless it holds one.
+  [[nodiscard, gnu::always_inline]] bool append_if_plain(std::string_view text, Buffer& out) const {
+    const auto is_special = [this](Lanes c) {
+      return (c == '\n') | (c == '\r') | (c == first_) | (c == second_);
+    };
+    if (copy_finds(text, out.room(text.size()), is_special)) return false;
+    out.resize(out.size() + text.size());
+    return true;
+  }
+
+ private:
+  Lanes first_;
+  Lanes second_;
+};
 
 }  // namespace outfall

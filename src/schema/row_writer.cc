@@ -101,6 +101,7 @@ class Conversion {
     padded_.resize(0);
     padded_.reserve(text.size() + 2 + simdjson::SIMDJSON_PADDING);
     for (const std::string_view piece : {before, text, after}) padded_.append(piece);
+    *padded_.room(1) = ' ';  // A bracket left there would cost simdjson a second pass.
     return parser_.iterate(padded_.data(), padded_.size(), padded_.capacity());
   }
 

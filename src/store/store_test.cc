@@ -65,6 +65,16 @@ TEST_P(Contract, ReadsBackFromAnyOffset) {
   }
 }
 
+TEST_P(SyncContract, TellsWhetherAFileHasAWriter) {
+  EXPECT_EQ(store.writers_of(file), Writers::none);
+  const auto writer = store.create(file);
+  writer->append("half a li");
+  writer->flush();
+  EXPECT_EQ(store.writers_of(file), Writers::some);
+  writer->close();
+  EXPECT_EQ(store.writers_of(file), Writers::none);
+}
+
 TEST_P(Contract, KeepsAnEmptyFile) {
   const auto writer = store.create(file);
   if (store.can_sync()) {

@@ -11,6 +11,7 @@ namespace outfall::count {
 namespace {
 
 using Total = std::int64_t;
+using Tag = std::uint8_t;  // A value's type.
 using Size = std::uint32_t;
 
 constexpr std::size_t usual_key_size = 20;
@@ -30,21 +31,21 @@ char* store(char* at, T value) {
 
 std::size_t encoded_size(std::span<const Value> key) {
   std::size_t size = 0;
-  for (const Value& value : key) size += sizeof(Value::Type) + sizeof(Size) + value.bytes().size();
+  for (const Value& value : key) size += sizeof(Tag) + sizeof(Size) + value.bytes().size();
   return size;
 }
 
 char* encode(const Value& value, char* at) {
   const std::string_view bytes = value.bytes();
-  at = store(store(at, value.type()), static_cast<Size>(bytes.size()));
+  at = store(store(at, static_cast<Tag>(value.type())), static_cast<Size>(bytes.size()));
   return std::copy_n(bytes.data(), bytes.size(), at);
 }
 
 bool encodes(const char* at, std::span<const Value> key) {
   for (const Value& value : key) {
     const std::string_view bytes = value.bytes();
-    const char* const known = at + sizeof(Value::Type) + sizeof(Size);
-    if (load<Value::Type>(at) != value.type() ||
+    const char* const known = at + sizeof(Tag) + sizeof(Size);
+    if (load<Tag>(at) != static_cast<Tag>(value.type()) ||
         std::string_view(known, load<Size>(known - sizeof(Size))) != bytes)
       return false;
     at = known + bytes.size();
@@ -61,10 +62,10 @@ std::uint32_t hash_of(std::span<const Value> key) {
 }
 
 Value decode(const char*& at) {
-  const auto type = load<Value::Type>(at);
+  const auto type = load<Tag>(at);
   const std::string_view bytes(at + sizeof type + sizeof(Size), load<Size>(at + sizeof type));
   at = bytes.data() + bytes.size();
-  switch (type) {
+  switch (static_cast<Value::Type>(type)) {
     case Value::Type::boolean:
       return load<std::int64_t>(bytes.data()) != 0;
     case Value::Type::integer:

@@ -32,13 +32,8 @@ class TableParser final : public RecordParser {
     Value only_in_whole;
     for (const Binding::Field& field : binding_.fields) {
       const std::string_view cell = cells[field.cell];
-      // It is built in its place: a value that was just built in parts is slow to copy.
       Value& value = field.slot ? values[*field.slot] : only_in_whole;
-      if (field.type == nullptr) {
-        std::construct_at(&value, cell);
-      } else {
-        value = field.type->convert(cell, arena);
-      }
+      value = field.type == nullptr ? Value(cell) : field.type->convert(cell, arena);
       if (!field.json_key.empty()) add_to_whole(field, value);
     }
     if (layout_.whole_record) {
