@@ -334,6 +334,8 @@ TEST(OpenStore, ReadsPathsAndUrls) {
   EXPECT_EQ(open_store("HDFS://Host/a//b/../c/").url(), "hdfs://host:8020/a/c");
   EXPECT_EQ(open_store("hdfs://[::1]:9000").url(), "hdfs://[::1]:9000/");
   EXPECT_EQ(fixtures::open_with({{"fs.defaultFS", "hdfs://main:9/"}}, "hdfs:///a").url(), "hdfs://main:9/a");
+  EXPECT_EQ(open_store("FTP://me@Host:21/a", {.remote = RemoteOptions()}).url(), "ftp://me@host/a");
+  EXPECT_EQ(open_store("ftps://me@host:21/a", {.remote = RemoteOptions()}).url(), "ftps://me@host:21/a");
   EXPECT_EQ(parent_of("/a/b"), "/a");
   EXPECT_EQ(parent_of("/a"), "/");
 }

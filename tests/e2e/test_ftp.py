@@ -213,6 +213,17 @@ def test_a_long_pause_in_mid_line_neither_cuts_nor_deletes(outfall, ftp_folder, 
     assert paused.exists()
 
 
+def test_turning_tls_on_lands_only_what_is_new(outfall, vsftpd, out):
+    folder = Folder(vsftpd.url, vsftpd.root)
+    folder.put("a.log", b"one\n")
+    outfall.run("land", folder, out)
+    folder.put("a.log", b"one\ntwo\n")
+    secure = vsftpd.url.replace("ftp://", "ftpes://")
+    outfall.run("land", secure, out, "--tls", f"ca={vsftpd.certificates.authority}")
+    assert lines_in(out) == [b"one", b"two"]
+    outfall.run("verify", out)
+
+
 def test_an_upload_that_broke_off_waits_for_its_final_name(outfall, ftp_folder, out):
     upload = ftp_folder.put("a.log.filepart", b"one\ntw")
     command = ["land", ftp_folder, out, "--after", "delete"]

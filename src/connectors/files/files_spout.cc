@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "connectors/files/flume_positions.h"
+#include "connectors/files/remote_identity.h"
 #include "connectors/files/visit.h"
 #include "outfall/log.h"
 
@@ -40,6 +41,7 @@ class FilesSpout final : public Spout {
     // A file that has landed may since have been rotated or taken away.
     if (context.info().index == 0 && !context.committed(options_.root.url())) require_root(options_);
     take_over_from_flume(options_, context);
+    take_over_from_other_schemes(options_, context);
     backlog_->join(context);
     task_.emplace(context, *backlog_);
   }

@@ -139,6 +139,21 @@ Origins identify_remote(const Options& options, const std::vector<ListedFile*>& 
   return origins;
 }
 
+void take_over_from_other_schemes(const Options& options, SpoutContext& context) {
+  const std::string root = options.root.url();
+  if (!root.starts_with("ftp")) return;
+  const std::string scheme = root.substr(0, root.find(':'));
+  Positions starts;
+  context.walk_committed()([&](const std::string& split, const Position& position) {
+    const std::size_t colon = split.find(':');
+    if (!split.starts_with("ftp") || split.substr(0, colon) == scheme) return;
+    const std::string name = scheme + split.substr(colon);
+    if (is_within(root, name) && position.time_ms >= starts[name].time_ms) starts[name] = position;
+  });
+  std::erase_if(starts, [&](const auto& start) { return context.committed(start.first).has_value(); });
+  if (!starts.empty()) context.pin(starts);
+}
+
 std::int64_t refined_time(const FileInfo& listed, std::int64_t exact_ms) {
   const std::int64_t unit = listed.rounded_to_ms;
   return unit == 0 ? listed.modified_ms : listed.modified_ms - listed.modified_ms % unit + exact_ms % unit;

@@ -11,6 +11,10 @@ namespace outfall::files {
 [[nodiscard]] Origins identify_remote(const Options& options, const std::vector<ListedFile*>& files,
                                       const KnownFiles& known);
 
+// A server has the same files whether it is reached with TLS or without. Gives those that are known only
+// under another of FTP's schemes their positions under this one.
+void take_over_from_other_schemes(const Options& options, SpoutContext& context);
+
 // A listed file's time, with as much added from `exact_ms` as the listing has left out.
 [[nodiscard]] std::int64_t refined_time(const FileInfo& listed, std::int64_t exact_ms);
 // As the listing showed it.

@@ -11,6 +11,11 @@
 namespace outfall::ftp {
 namespace {
 
+int usual_port(std::string_view scheme) {
+  if (scheme == "sftp") return 22;
+  return scheme == "ftps" ? 990 : 21;
+}
+
 std::string in_home(std::string_view name) {
   const char* home = std::getenv("HOME");
   return fmt::format("{}/{}", home != nullptr ? home : "", name);
@@ -56,6 +61,9 @@ Server::Server(ServerUrl url, RemoteOptions options)
   if (!options_.ca.empty() && (is_sftp() || url_.scheme == "ftp")) {
     fail(Error::Kind::usage, "'tls' is only for ftps:// and ftpes://");
   }
+  // The same server must give its files the same names, however its address is spelt.
+  url_.host = lower_case(url_.host);
+  if (url_.port == usual_port(url_.scheme)) url_.port = 0;
   prefix_ = fmt::format("{}://{}{}{}", url_.scheme, url_.user.empty() ? "" : percent_encoded(url_.user) + '@',
                         url_.host_and_port(), is_absolute() && !is_sftp() ? "/" : "");
   if (!is_sftp()) return;
@@ -65,11 +73,7 @@ Server::Server(ServerUrl url, RemoteOptions options)
   known_hosts_ = with_rsa_last(options_.known_hosts);
 }
 
-int Server::port() const {
-  if (url_.port != 0) return url_.port;
-  if (is_sftp()) return 22;
-  return url_.scheme == "ftps" ? 990 : 21;
-}
+int Server::port() const { return url_.port != 0 ? url_.port : usual_port(url_.scheme); }
 
 bool Server::lacks_password() const {
   const bool is_anonymous = url_.user.empty() || url_.user == "anonymous" || url_.user == "ftp";
