@@ -12,7 +12,7 @@ servers=$(./dev up)
 eval "$servers"
 
 status=0
-pytest tests/packages "$@" || status=1
+pytest -o faulthandler_timeout=3660 tests/packages "$@" || status=1
 if (($# == 0)); then
   # The tarball's libraries are not Debian's, so the tests that lean most on them run again.
   moved=$(mktemp -d)

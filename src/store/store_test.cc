@@ -65,11 +65,10 @@ TEST_P(Contract, ReadsBackFromAnyOffset) {
   }
 }
 
-TEST_P(SyncContract, TellsWhetherAFileHasAWriter) {
+TEST_P(Contract, TellsWhetherAFileHasAWriter) {
   EXPECT_EQ(store.writers_of(file), Writers::none);
   const auto writer = store.create(file);
   writer->append("half a li");
-  writer->flush();
   EXPECT_EQ(store.writers_of(file), Writers::some);
   writer->close();
   EXPECT_EQ(store.writers_of(file), Writers::none);

@@ -202,7 +202,7 @@ def test_a_long_pause_in_mid_line_neither_cuts_nor_deletes(outfall, ftp_folder, 
     rested = ftp_folder.put("b.log", b"no line break")
     os.utime(rested, (time.time() - 600,) * 2)
     run = outfall.start("land", ftp_folder, out, "--after", "delete", "--rotate", "every=100ms")
-    run.wait_for(lambda: not rested.exists(), "the file that has rested")
+    run.wait_for(lambda: lines_in(out) and not rested.exists(), "the file that has rested")
     assert lines_in(out) == [b"no line break"]
 
     with paused.open("ab") as upload:
@@ -247,6 +247,7 @@ def test_a_paused_upload_is_neither_cut_nor_deleted(outfall, sftp_folder, out):
     for file, rest in zip(files.values(), [b"o", b"four\n", packed[15:]], strict=True):
         with file.open("ab") as upload:
             upload.write(rest)
+        os.utime(file, (time.time() - 600,) * 2)  # As `put -p` ends.
     run.finish()
     assert lines_in(out) == [b"four", b"one", b"packed", b"three", b"two"]
     assert not any(sftp_folder.path.iterdir())

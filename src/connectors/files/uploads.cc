@@ -50,7 +50,8 @@ bool Uploads::observe(const Options& options, ListedFile& file) {
   if (!is_new && before->second.size == sighting.size && before->second.time_ms == sighting.time_ms) {
     sighting = before->second;
     file.quiet = std::chrono::duration_cast<Duration>(asked_ - sighting.since);
-  } else if (!is_new) {
+  } else if (!is_new && sighting.time_ms >= before->second.time_ms) {
+    // A sender that sets the time back, to its own file's, has finished.
     sighting.paused_until = answered_ + abandoned_after;
   }
   file.looks_paused = asked_ < sighting.paused_until && needs_longer_wait(options, file);

@@ -54,6 +54,11 @@ bool parse_boolean(const std::string& json) {
   return parse(json, [](element reply) { return reply["boolean"].get_bool().value(); });
 }
 
+bool parse_is_open(const std::string& json) {
+  return parse(
+      json, [](element reply) { return reply["LocatedBlocks"]["isUnderConstruction"].get_bool().value(); });
+}
+
 std::optional<hdfs::Refusal> parse_refusal(const std::string& json, bool moving_data) {
   simdjson::dom::parser parser;
   const auto remote = parser.parse(json)["RemoteException"];

@@ -15,6 +15,8 @@ namespace outfall::webhdfs {
 // A file lists as itself, without a name.
 [[nodiscard]] std::vector<FileInfo> parse_listing(const std::string& json);
 [[nodiscard]] bool parse_boolean(const std::string& json);
+// From a file's block locations.
+[[nodiscard]] bool parse_is_open(const std::string& json);
 // Empty unless it is a Java exception. While `moving_data`, a plain IOException is a DataNode's trouble.
 [[nodiscard]] std::optional<hdfs::Refusal> parse_refusal(const std::string& json, bool moving_data);
 

@@ -22,6 +22,19 @@ class WebHdfsStore final : public Store {
     return client_->attempt("examine", path, [&] { return client_->stat(path); });
   }
 
+  Writers writers_of(const std::string& path) override {
+    try {
+      const Operation asking{.path = path, .query = "GET_BLOCK_LOCATIONS&offset=0&length=1"};
+      const bool is_open =
+          client_->attempt("examine", path, [&] { return parse_is_open(client_->call(asking)); });
+      return is_open ? Writers::some : Writers::none;
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::unavailable) throw;
+      // A gateway may lack the call.
+      return error.kind() == Error::Kind::not_found ? Writers::none : Writers::unknown;
+    }
+  }
+
   std::vector<FileInfo> list(const std::string& directory) override {
     return client_->attempt("list", directory, [&] {
       std::vector<FileInfo> entries =
