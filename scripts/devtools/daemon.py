@@ -34,15 +34,26 @@ def _is_free(port: int) -> bool:
     return False
 
 
-_handed_out: set[int] = set()
+_reservations: list[socket.socket] = []
+
+
+def _reserve(port: int) -> bool:
+    """Keeps tests that run side by side from choosing it too, before its server has started."""
+    reservation = socket.socket(socket.AF_UNIX)
+    try:
+        reservation.bind(f"\0outfall-test-port-{port}")
+    except OSError:
+        reservation.close()
+        return False
+    _reservations.append(reservation)
+    return True
 
 
 def free_port() -> int:
     """A port below the ephemeral range, so that no client takes it while its server restarts."""
     while True:
         port = random.SystemRandom().randrange(20000, 32000)
-        if port not in _handed_out and _is_free(port):
-            _handed_out.add(port)
+        if _reserve(port) and _is_free(port):
             return port
 
 

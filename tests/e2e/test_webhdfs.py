@@ -136,10 +136,11 @@ def fake_server(answer, certificates=None):
                 self.rfile.readline()
             status, headers, content = answer(self.path)
             self.send_response(status)
-            for header in headers.items():
-                self.send_header(*header)
+            body = json.dumps(content).encode()
+            for name, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(json.dumps(content).encode())
+            self.wfile.write(body)
 
         do_GET = do_PUT = do_DELETE = respond
 

@@ -57,6 +57,8 @@ void log_debug(const rd_kafka_t* /*handle*/, int /*level*/, const char* facility
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+constexpr const char* advice_on_hang_up = "; check security.protocol, and any client certificate";
+
 bool is_hang_up(std::string_view reason) {
   return std::ranges::any_of(
       std::array{"Disconnected", "Connection reset", "Broken pipe", "transport failure"},
@@ -155,6 +157,7 @@ Client::Client(const KafkaOptions& options, const Properties& defaults, Callback
     const auto on_state = [](rd_kafka_t*, std::int32_t, const char*, const char*, int, const char* state,
                              void* self) {
       if (has(state, "HANDSHAKE")) static_cast<Client*>(self)->shook_hands_ = true;
+      if (has(state, "APIVERSION")) static_cast<Client*>(self)->connected_ = true;
       return RD_KAFKA_RESP_ERR_NO_ERROR;
     };
     rd_kafka_interceptor_add_on_broker_state_change(handle, "outfall", on_state, client);
@@ -203,8 +206,7 @@ void Client::note_error(rd_kafka_resp_err_t error, const char* reason) {
     all_down_ = true;
   } else if (!login_failed || !has(reason, "Connect to ")) {
     last_reason_ = reason + version_advice(mechanism_, reason);
-    if (!answered_ && is_hang_up(reason))
-      last_reason_ += "; check security.protocol, and any client certificate";
+    if (!answered_ && is_hang_up(reason)) last_reason_ += advice_on_hang_up;
     refused_ = is_refusal(error, reason);
     dropped_ = !has(reason, "Connect to ");
   }
@@ -214,6 +216,10 @@ void Client::note_error(rd_kafka_resp_err_t error, const char* reason) {
 void Client::check(rd_kafka_resp_err_t result, std::string_view doing) const {
   if (result == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   const bool unanswered = result == RD_KAFKA_RESP_ERR__TRANSPORT || result == RD_KAFKA_RESP_ERR__TIMED_OUT;
+  // A newer librdkafka does not report that a broker has hung up.
+  if (result == RD_KAFKA_RESP_ERR__TRANSPORT && connected_ && !answered_ && !dropped_)
+    fail(Error::Kind::unavailable, "cannot {} Kafka at {}: it hung up{}", doing, options_.brokers,
+         advice_on_hang_up);
   fail(may_pass(result) && !(unanswered && refused_) ? Error::Kind::unavailable : Error::Kind::failed,
        "cannot {} Kafka at {}: {}", doing, options_.brokers,
        unanswered && !last_reason_.empty() ? last_reason_ : rd_kafka_err2str(result));

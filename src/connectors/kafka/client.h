@@ -91,6 +91,7 @@ class Client {
   std::string last_reason_;
   std::atomic<bool> metadata_asked_ = false;
   std::atomic<bool> shook_hands_ = false;  // TLS or SASL has begun, which may take a while.
+  std::atomic<bool> connected_ = false;
   bool answered_ = false;
   bool all_down_ = false;
   bool refused_ = false;

@@ -1,6 +1,9 @@
 #include "store/ftp/connection.h"
 
+#include <poll.h>
 #include <sys/socket.h>
+
+#include <algorithm>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -150,6 +153,10 @@ void Connection::wait() {
     }
     const CURLcode code = *end;
     busy_ = false;
+    if (is_cut_off()) {
+      fail(Error::Kind::unavailable, "cannot {} {}: the server closed the connection", request_.verb,
+           server_.url(request_.path));
+    }
     if (code == CURLE_SSL_CONNECT_ERROR && implicit_tls_ && !server_.has_let_us_in) {
       // People write ftps:// for both kinds, and this server may be waiting for AUTH TLS.
       server_.implicit_tls = false;
@@ -159,6 +166,13 @@ void Connection::wait() {
     }
   }
   server_.has_let_us_in = true;
+}
+
+bool Connection::is_cut_off() const {
+  return server_.is_sftp() && std::ranges::any_of(sockets_, [](curl_socket_t socket) {
+           pollfd watched{.fd = socket, .events = POLLRDHUP};
+           return poll(&watched, 1, 0) > 0;
+         });
 }
 
 bool Connection::gives_up() const {

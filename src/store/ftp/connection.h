@@ -42,6 +42,8 @@ class Connection {
   // The next bytes, which last until the next call. Empty only at the proper end.
   std::string_view read();
   [[nodiscard]] bool busy() const { return busy_; }
+  // A newer libcurl goes on using an SSH connection that has ended, and calls each file missing.
+  [[nodiscard]] bool is_cut_off() const;
 
   // About the file of the last request, if the server told.
   [[nodiscard]] std::optional<std::int64_t> size() const;

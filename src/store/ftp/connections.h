@@ -37,6 +37,7 @@ class Connections {
  private:
   Borrowed borrow() {
     const std::lock_guard lock(mutex_);
+    std::erase_if(idle_, [](const auto& each) { return each->is_cut_off(); });
     if (idle_.empty()) idle_.push_back(std::make_unique<Connection>(server_));
     Borrowed connection(idle_.back().release(), {this});
     idle_.pop_back();
