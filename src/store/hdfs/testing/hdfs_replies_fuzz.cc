@@ -60,7 +60,7 @@ void converse(std::string_view input) {
     static_cast<void>(wire::parse<wire::LocateReply>(reply.body));
   } else if (conversation == reading) {
     const std::size_t start = static_cast<std::uint8_t>(input[0]) / conversations % 4;
-    BlockReader reader(located, replica, start, *client);
+    BlockReader reader(located, replica, start, *client, std::chrono::seconds(1));
     std::array<char, 2 * chunk_size> piece{};
     for (std::size_t left = block_data.size() - start; left > 0;) {
       const std::size_t count = reader.read(piece.data(), piece.size());
