@@ -8,7 +8,7 @@ need_build_tools
 need_clang_tidy
 version=${CLANG_TIDY#clang-tidy}
 need_packages "clang$version" "libclang-rt$version-dev"
-cmake -B build/fuzz -G Ninja -DCMAKE_BUILD_TYPE=None --log-level=WARNING -DOUTFALL_FUZZ=ON \
+cmake -B build/fuzz -G Ninja -DCMAKE_BUILD_TYPE=None --log-level=WARNING -DOUTFALL_FUZZ=ON -DOUTFALL_PARQUET=OFF \
   -DCMAKE_CXX_COMPILER="clang++$version" -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$PWD/build/fuzz/bin" \
   -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 
