@@ -66,7 +66,10 @@ bool Shares::look(SpoutContext& context, const std::function<Standing()>& standi
   std::vector<Member> members{self_};
   std::vector<std::string> acceptances;
   const std::string own_word = fmt::format("{:x}.{:d}.{}", self_.id, self_.resting, accepted_);
-  for (const std::string& word : context.meet(group_, own_word)) {
+  std::vector<std::string> words = context.meet(group_, own_word);
+  // A disk's listing can miss a worker that is just changing its word.
+  if (words.size() + 1 < members_.size()) words = context.meet(group_, own_word);
+  for (const std::string& word : words) {
     const std::vector<std::string> parts = split(word, '.');
     if (parts.size() != 3 || number_in(parts[0]) == self_.id) continue;
     members.push_back({number_in(parts[0]), parts[1] == "1"});
