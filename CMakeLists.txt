@@ -9,7 +9,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
       CACHE STRING "")
   endif()
   # -O3 builds slower and runs no faster: the hot loops are in the libraries.
-  set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")
   set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 endif()
 

@@ -28,14 +28,14 @@ class Buffer {
   [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
 
   // Room for `count` more bytes at the end; `resize` then keeps those that were written.
-  char* room(std::size_t count) {
+  [[gnu::always_inline]] char* room(std::size_t count) {
     if (size_ + count > capacity_) grow(count);
     return data_.get() + size_;
   }
   // `size` is at most the capacity.
   void resize(std::size_t size) { size_ = size; }
 
-  void append(std::string_view bytes) {
+  [[gnu::always_inline]] void append(std::string_view bytes) {
     std::copy_n(bytes.data(), bytes.size(), room(bytes.size()));
     size_ += bytes.size();
   }

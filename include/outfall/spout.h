@@ -187,6 +187,8 @@ class Source {
   [[nodiscard]] virtual std::vector<Stream> streams_for(const Reads& /*wanted*/) const { return streams(); }
   [[nodiscard]] virtual Address address() const = 0;
   [[nodiscard]] virtual int default_parallelism() const { return 1; }
+  // The same with `parse`, which runs on each task's own thread.
+  [[nodiscard]] virtual int default_parsing_parallelism() const { return default_parallelism(); }
   // Before any task is made: what each will have, and what is read of its tuples.
   virtual void prepare(const TaskInfo& /*each_task*/, const Reads& /*wanted*/) {}
   [[nodiscard]] virtual std::unique_ptr<Spout> make_task() = 0;

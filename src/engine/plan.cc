@@ -94,7 +94,8 @@ void set_streams(Node& node, std::vector<Stream> streams) {
 }
 
 void add_spout(const Topology& topology, const SpoutSpec& spout, std::deque<Node>& nodes) try {
-  const int count = spout.parallelism.value_or(spout.source->default_parallelism());
+  const int count = spout.parallelism.value_or(spout.parser ? spout.source->default_parsing_parallelism()
+                                                            : spout.source->default_parallelism());
   const bool raw = !spout.parser && std::ranges::all_of(spout.source->streams(), &Stream::raw);
   Node& node = nodes.emplace_back(
       Node{.info = {.component = spout.name, .count = count, .max_pending = spout.max_pending},

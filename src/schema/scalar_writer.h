@@ -54,7 +54,7 @@ class ScalarWriter {
   [[noreturn]] static void refuse(std::string_view what, const Shape& shape, std::string_view advice = {});
 
  private:
-  void integer(std::int64_t value, const Shape& shape) const {
+  [[gnu::always_inline]] void integer(std::int64_t value, const Shape& shape) const {
     head(shape, Tag::integer);
     put_zigzag(value, *out);
   }

@@ -73,7 +73,7 @@ void append_real(Real number, Buffer& out) {
 }
 
 // Takes that many digits off the front. Negative if they are not there.
-int take_digits(std::string_view& text, std::size_t count) {
+[[gnu::always_inline]] inline int take_digits(std::string_view& text, std::size_t count) {
   if (text.size() < count) return -1;
   int number = 0;
   for (const char c : text.substr(0, count)) {

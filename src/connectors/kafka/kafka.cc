@@ -22,8 +22,9 @@ class KafkaSource final : public Source {
 
   [[nodiscard]] std::vector<Stream> streams() const override { return {record_stream()}; }
   [[nodiscard]] Address address() const override { return options_.address; }
-  // One task keeps about four cores busy, and each further one means further files.
+  // One task keeps about four cores busy, unless it has to parse. Each further one means further files.
   [[nodiscard]] int default_parallelism() const override { return std::clamp(core_count() / 8, 1, 4); }
+  [[nodiscard]] int default_parsing_parallelism() const override { return std::min(core_count(), 4); }
   [[nodiscard]] std::unique_ptr<Spout> make_task() override { return std::make_unique<KafkaSpout>(options_); }
 
   void check() override {
