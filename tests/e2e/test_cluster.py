@@ -186,16 +186,13 @@ def server_ports():
 def test_a_worker_that_is_cut_off_and_let_back_doubles_nothing(outfall, kafka, hdfs_lake, retired):
     crew = Crew(outfall, kafka, hdfs_lake, "--user", "flume")
 
-    def runs_of(worker):
-        workers = outfall.status(hdfs_lake)["workers"]
-        return {w["run"]: w["splits"] for w in workers if w["pid"] == worker.process.pid}
-
     with Island(server_ports()) as island:
         crew.send(5000)
         castaway = crew.start("--rotate", "every=1h", prefix=island.prefix)
         crew.wait_for_members(castaway, 1)
         castaway.wait_for(hdfs_lake.has_staged_file, "records that are not committed")
-        (old_run,) = runs_of(castaway)
+        (before,) = outfall.status(hdfs_lake)["workers"]
+        old_run, pid = before["run"], before["pid"]
         island.cut()
 
         other = crew.start("--commit-every", "100ms")
@@ -209,11 +206,13 @@ def test_a_worker_that_is_cut_off_and_let_back_doubles_nothing(outfall, kafka, h
         island.restore()
 
         def is_back():
-            return any(splits for run, splits in runs_of(castaway).items() if run != old_run)
+            workers = outfall.status(hdfs_lake)["workers"]
+            return any(w["splits"] for w in workers if w["pid"] == pid and w["run"] != old_run)
 
         castaway.wait_for(is_back, "its share, in a new run")
         crew.send(5000)
-        castaway.stop()
+        os.kill(pid, signal.SIGTERM)
+        castaway.finish()
         other.stop()
 
     crew.drain_and_check()

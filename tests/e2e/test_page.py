@@ -1,6 +1,5 @@
 """The status page, in Chromium."""
 
-import os
 import re
 import shutil
 
@@ -22,7 +21,7 @@ def browser():
     for flag in (
         *("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-dev-shm-usage"),
         *("disable-background-networking", "disable-component-update", "disable-sync"),
-        *(["no-sandbox"] if os.geteuid() == 0 else []),  # It does not start as root otherwise.
+        "no-sandbox",  # It has none as root or in a chroot, and opens only our own page.
     ):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})

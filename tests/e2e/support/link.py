@@ -17,7 +17,8 @@ class Link:
         self.port = free_port()
         self._given = [listener] if listener else []
         self._target = ("127.0.0.1", target_port)
-        self._sockets: list[socket.socket] = []
+        self._sockets: set[socket.socket] = set()
+        self._closing = threading.Lock()
         # Sees what a client sends before the server does. If it says no, the reply is lost.
         self.may_answer: Callable[[bytes], bool] = lambda _: True
 
@@ -37,10 +38,10 @@ class Link:
     def cut(self) -> None:
         _shut(self._listener)
         self._acceptor.join()
-        for end in [self._listener, *self._sockets]:
-            _shut(end)
-            end.close()
-        self._sockets.clear()
+        self._listener.close()
+        with self._closing:
+            for end in self._sockets:
+                _shut(end)
 
     def _may_answer(self, request: bytes) -> bool:
         return self.may_answer(request)
@@ -48,12 +49,23 @@ class Link:
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
             while True:
-                client, server = self._listener.accept()[0], socket.socket()
-                self._sockets += [client, server]
-                server.connect_ex(self._target)  # If it failed, so does the first copy.
-                for ends in ((client, server, self._may_answer), (server, client, bool)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=_copy, args=ends, daemon=True).start()
+                ends = self._listener.accept()[0], socket.socket()
+                self._sockets.update(ends)
+                ends[1].connect_ex(self._target)  # If it failed, so does the first copy.
+                for end in ends:
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                threading.Thread(target=self._relay, args=ends, daemon=True).start()
+
+    def _relay(self, client: socket.socket, server: socket.socket) -> None:
+        replies = threading.Thread(target=_copy, args=(server, client, bool), daemon=True)
+        replies.start()
+        _copy(client, server, self._may_answer)
+        replies.join()
+        # Clients of a server that is down come by the hundred, and a user has 1,024 descriptors.
+        with self._closing:
+            for end in (client, server):
+                self._sockets.discard(end)
+                end.close()
 
 
 def _copy(source: socket.socket, sink: socket.socket, stays: Callable[[bytes], bool]) -> None:
