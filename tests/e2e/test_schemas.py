@@ -239,7 +239,8 @@ def test_fields_beside_a_huge_number_keep_their_values(outfall, local_lake, tmp_
 
 def test_two_workers_widen_at_once(outfall, kafka, lake):
     topic, group, table, seen = kafka.topic(2), unique_name(), lake / "table", lake / "seen"
-    spout = topic.spout(parse="json", group=group, properties={"heartbeat.interval.ms": 300})
+    quick = {"heartbeat.interval.ms": 300}
+    spout = topic.spout(parse="json", parallelism=1, group=group, properties=quick)
     sinks = {
         "table": {"type": "files", "input": "in", "url": table, "format": "parquet"},
         "seen": {"type": "files", "input": "in", "url": seen, "sync": {"records": 1}},
