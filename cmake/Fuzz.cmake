@@ -10,12 +10,15 @@ function(outfall_fuzz_target folder name)
   target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
 endfunction()
 
+# Clang leaves a module's calls of the sanitizers undefined.
+set_property(TARGET outfall_lzo PROPERTY LINK_OPTIONS "")
+
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 
 outfall_fuzz_target(connectors/parse table USES outfall_parse)
 outfall_fuzz_target(connectors/shell multilang SOURCES protocol.cc USES nlohmann_json::nlohmann_json)
-outfall_fuzz_target(engine/journal journal_file SOURCES journal_file.cc USES outfall_store)
+outfall_fuzz_target(engine/journal journal_file SOURCES journal_file.cc ../rows.cc USES outfall_store)
 outfall_fuzz_target(ledger ledger_json SOURCES json.cc USES simdjson::simdjson)
 outfall_fuzz_target(store/ftp listing_lines SOURCES listing_lines.cc)
 outfall_fuzz_target(store/hdfs hdfs_replies USES outfall_store hadoop_messages)
