@@ -99,7 +99,7 @@ def test_a_table_is_right_at_every_moment_while_its_writer_is_killed(
     delays, sent = random.Random(1), 0
 
     with Analyst(table, hdfs_lake) as analyst:
-        for _ in range(KILLS):
+        for kill in range(KILLS):
             run = outfall.start("run", topology)
             for burst in range(BURSTS_PER_RUN):
                 topic.fill([event(n) for n in range(sent, sent + BURST)])
@@ -107,6 +107,8 @@ def test_a_table_is_right_at_every_moment_while_its_writer_is_killed(
                 if burst % 3 == 0:
                     outfall.wait_for_commit(run, topology, sent)
                 time.sleep(delays.uniform(0, 0.15))
+            if kill == KILLS // 2:  # On a quick machine, no other run lives to write one.
+                run.wait_for(lambda: any(look.marked for look in analyst.looks), "a marker")
             run.kill()
             analyst.wait_for_a_new_look()
         outfall.run("run", topology, "--drain")
