@@ -24,6 +24,8 @@ Connection& self(void* connection) { return *static_cast<Connection*>(connection
 
 Connection::Connection(Server& server) : server_(server) {
   curl_.set(CURLOPT_FTP_SKIP_PASV_IP, 1L);
+  // libcurl keeps an entry for each data port, and walks them all after every file.
+  curl_.set(CURLOPT_DNS_CACHE_TIMEOUT, 0L);
   curl_.set(CURLOPT_BUFFERSIZE, server_.is_sftp() ? sftp_piece : ftp_piece);
   set_login();
   set_callbacks();
